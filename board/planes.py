@@ -1,0 +1,93 @@
+"""Input planes: a position as the player to move sees it, in uint8 [size, size, planes].
+
+zero     own and opposing stones on each of the last 8 boards, then "Black to move" (the paper's)
+minimal  own stones, opposing stones, empty points, "Black to move"
+rich     own stones, opposing stones, own chains with 1, 2 and 3 liberties, the same for the
+         opponent, legal points, the ko point, all ones, "the last move was a pass", the last 4 moves
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from board.jit import kernel
+from board.position import BLACK, EMPTY, NO_ACTION, RECENT_MOVES, Position, opponent, row_start
+
+ZERO, MINIMAL, RICH = range(3)
+
+
+class PlaneSet(NamedTuple):
+    code: int
+    depth: int
+
+
+PLANE_SETS = {"zero": PlaneSet(ZERO, 17), "minimal": PlaneSet(MINIMAL, 4), "rich": PlaneSet(RICH, 16)}
+
+
+def plane_set(name: str) -> PlaneSet:
+    if name not in PLANE_SETS:
+        raise ValueError(f"planes must be one of {', '.join(PLANE_SETS)}, not {name!r}")
+    return PLANE_SETS[name]
+
+
+@kernel
+def _encode_zero(position: Position, order: np.ndarray, out: np.ndarray) -> None:
+    size, black = position.side, position.to_play == BLACK
+    for row in range(size):
+        for column in range(size):
+            past = position.past[row_start(row, size) + column]
+            bits = np.uint16(past if black else (past & 0x5555) << 1 | past >> 1 & 0x5555)
+            target = order[row * size + column]
+            for plane in range(16):
+                out[target, plane] = bits & (1 << plane) != 0
+            out[target, 16] = black
+
+
+@kernel
+def _encode_minimal(position: Position, order: np.ndarray, out: np.ndarray) -> None:
+    size, colour = position.side, position.to_play
+    for row in range(size):
+        for column in range(size):
+            stone = position.stones[row_start(row, size) + column]
+            target = order[row * size + column]
+            out[target, 0] = stone == colour
+            out[target, 1] = stone == opponent(colour)
+            out[target, 2] = stone == EMPTY
+            out[target, 3] = colour == BLACK
+
+
+@kernel
+def _encode_rich(position: Position, legal: np.ndarray, order: np.ndarray, out: np.ndarray) -> None:
+    size, colour = position.side, position.to_play
+    ko_point = position.ko_point if position.ko_colour == colour else -1
+    everywhere = 1 << 10 | (position.passes > 0) << 11
+    for row in range(size):
+        for column in range(size):
+            point, action = row_start(row, size) + column, row * size + column
+            stone = position.stones[point]
+            short = 1 << min(position.liberties[position.head[point]], 4) >> 1 & 7
+            own, opposing = (stone == colour) * (1 | short << 2), (stone == opponent(colour)) * (2 | short << 5)
+            bits = np.uint16(everywhere | own | opposing | legal[action] << 8 | (point == ko_point) << 9)
+            target = order[action]
+            for plane in range(16):
+                out[target, plane] = bits & (1 << plane) != 0
+    for age in range(RECENT_MOVES):
+        if NO_ACTION < position.recent[age] < size * size:
+            out[order[position.recent[age]], 12 + age] = 1
+
+
+@kernel
+def encode(position: Position, legal: np.ndarray, code: int, order: np.ndarray, out: np.ndarray) -> None:
+    """Fill `out` (uint8 [area, planes]), turned by `order`, a row of `symmetries`. `legal` is not turned."""
+    if code == ZERO:
+        _encode_zero(position, order, out)
+    elif code == MINIMAL:
+        _encode_minimal(position, order, out)
+    else:
+        _encode_rich(position, legal, order, out)
+
+
+@kernel
+def komi_for_mover(position: Position) -> float:
+    """The points that komi adds to the score of the player to move."""
+    return -position.komi if position.to_play == BLACK else position.komi

@@ -1,0 +1,166 @@
+"""Which moves are legal, and what playing one does."""
+
+import numpy as np
+
+from board.chains import add_stone, adjacent_chains, chain_key, remove_chain, remove_stone
+from board.jit import kernel, widen
+from board.position import (
+    EMPTY,
+    NO_POINT,
+    POSITIONAL,
+    RECENT_MOVES,
+    SEEN_BITS,
+    SIMPLE,
+    ZOBRIST,
+    Log,
+    Position,
+    clear,
+    neighbours,
+    opponent,
+    point_of,
+    row_start,
+)
+
+LEGAL, OCCUPIED, SUICIDE, KO, SUPERKO = range(5)
+
+
+@kernel
+def _repeats(position: Position, log: Log, key: int, to_play: int) -> bool:
+    positional = position.ko_rule == POSITIONAL
+    if positional and key == position.key:
+        return True
+    bit = key & (SEEN_BITS - 1)
+    if position.seen[bit >> 3] >> (bit & 7) & 1:
+        for index in range(position.events - 1, -1, -1):
+            event = log[index]
+            if event.key == key and not event.is_setup and (positional or event.colour == to_play):
+                return True
+    return False
+
+
+@kernel
+def _fault_at(position: Position, log: Log, point: int, colour: int) -> int:
+    if position.stones[point] != EMPTY:
+        return OCCUPIED
+    if point == position.ko_point and colour == position.ko_colour:
+        return KO
+    breathes, captures = False, False
+    for near in neighbours(point, position.side):
+        stone, liberties = position.stones[near], position.liberties[position.head[near]]
+        breathes |= (stone == EMPTY) | ((stone == colour) & (liberties > 1))
+        captures |= (stone == opponent(colour)) & (liberties == 1)
+    survives = breathes or captures
+    if not survives and not position.suicide:
+        return SUICIDE
+    if position.ko_rule == SIMPLE:
+        return LEGAL
+    key = position.key ^ ZOBRIST[colour, point] if survives else position.key
+    if captures or not survives:
+        loser = opponent(colour) if survives else colour
+        for head in adjacent_chains(position, point):
+            if position.stones[head] == loser and position.liberties[head] == 1:
+                key ^= chain_key(position, head)
+    return SUPERKO if _repeats(position, log, key, opponent(colour)) else LEGAL
+
+
+@kernel
+def move_fault(position: Position, log: Log, action: int, colour: int) -> int:
+    """LEGAL, or why `colour` may not play `action`."""
+    if action == position.side**2:
+        return LEGAL
+    return _fault_at(position, log, point_of(action, position.side), colour)
+
+
+@kernel
+def legal_moves(position: Position, log: Log, out: np.ndarray) -> None:
+    """Fill `out` (int8 [actions]) with 1 where the player to move may play."""
+    size, colour, stones = position.side, position.to_play, position.stones
+    for row in range(size):
+        start = row_start(row, size)
+        for column in range(size):
+            point = start + column
+            airy = False
+            for near in neighbours(point, size):
+                airy |= stones[near] == EMPTY
+            empty = stones[point] == EMPTY
+            # A stone with a liberty, where its colour never stood, cannot repeat a position.
+            plain = airy & (position.held[point] & colour == 0)
+            out[row * size + column] = empty
+            if empty > plain:
+                out[row * size + column] = _fault_at(position, log, point, colour) == LEGAL
+    out[size * size] = 1
+
+
+@kernel
+def _log_event(position: Position, log: Log, action: int, colour: int, is_setup: bool) -> None:
+    event = log[position.events]
+    event.key, event.action, event.colour, event.is_setup = position.key, action, colour, is_setup
+    position.events += 1
+    position.ko_point = NO_POINT
+
+
+@kernel
+def _place(position: Position, point: int, colour: int) -> None:
+    add_stone(position, point, colour)
+    captured, last_captured = 0, NO_POINT
+    for near in neighbours(point, position.side):
+        head = widen(position.head[near])
+        if position.stones[near] == opponent(colour) and position.liberties[head] == 0:
+            captured += remove_chain(position, head)
+            last_captured = near
+    position.captures[colour] += captured
+    head = widen(position.head[point])
+    if position.liberties[head] == 0:
+        position.captures[opponent(colour)] += remove_chain(position, head)
+    elif captured == 1 and position.chain_size[head] == 1 and position.liberties[head] == 1:
+        position.ko_point, position.ko_colour = last_captured, opponent(colour)
+
+
+@kernel
+def play(position: Position, log: Log, action: int, colour: int) -> None:
+    """Pass or play on an empty point, legal or not. A suicide removes its own stones."""
+    size = position.side
+    bit = position.key & (SEEN_BITS - 1)
+    position.seen[bit >> 3] |= 1 << (bit & 7)
+    _log_event(position, log, action, colour, False)
+    if action == size * size:
+        position.passes += 1
+    else:
+        position.passes = 0
+        _place(position, point_of(action, size), colour)
+    for point in range(((size + 1) ** 2 + 31) & ~31):
+        position.past[point] = (position.past[point] & 0x3FFF) << 2 | position.stones[point]
+    for index in range(RECENT_MOVES - 1, 0, -1):
+        position.recent[index] = position.recent[index - 1]
+    position.recent[0] = action
+    position.moves += 1
+    position.to_play = opponent(colour)
+
+
+@kernel
+def set_stone(position: Position, log: Log, action: int, colour: int) -> None:
+    """Set one point to BLACK, WHITE or EMPTY, as a diagram would: no capture and no turn."""
+    _log_event(position, log, action, colour, True)
+    point = point_of(action, position.side)
+    remove_stone(position, point)
+    if colour != EMPTY:
+        add_stone(position, point, colour)
+    position.past[point] = position.past[point] >> 2 << 2 | colour
+    position.passes = 0
+
+
+@kernel
+def rewind(position: Position, log: Log, events: int) -> None:
+    """Go back to the position after the first `events` entries of the log."""
+    clear(position)
+    for index in range(events):
+        action, colour = widen(log[index].action), widen(log[index].colour)
+        if log[index].is_setup:
+            set_stone(position, log, action, colour)
+        else:
+            play(position, log, action, colour)
+
+
+@kernel
+def is_over(position: Position) -> bool:
+    return position.passes >= 2 or position.moves >= position.max_moves
