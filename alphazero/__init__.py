@@ -1,0 +1,1 @@
+"""Networks, evaluators, tree search and the model file. Importing this package does not import torch."""

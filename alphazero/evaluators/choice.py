@@ -1,0 +1,54 @@
+"""Picking the fastest evaluator that is right on this machine.
+
+The order is fixed rather than timed, so that a seeded run repeats.
+"""
+
+import contextlib
+
+import numpy as np
+import torch
+
+from alphazero.evaluators.cuda import CudaEvaluator
+from alphazero.evaluators.fp32 import Fp32Evaluator
+from alphazero.evaluators.int8 import Int8Evaluator, has_int8
+from alphazero.lowering import NotLowerableError
+from alphazero.model import Model, Positions
+from board.planes import komi_for_mover
+from board.playout import random_games
+
+CALIBRATION_POINTS = 64 * 81
+
+
+def calibration_count(size: int) -> int:
+    return int(np.clip(CALIBRATION_POINTS // size**2, 24, 128))
+
+
+def calibration_positions(model: Model, size: int) -> Positions:
+    """The model's own positions if they are of this size, else some from random games."""
+    if model.calibration is not None and model.calibration.planes.shape[1] == size:
+        return model.calibration
+    games = random_games(size, calibration_count(size), np.random.default_rng(size))
+    planes = np.stack([game.planes(model.network.config.planes) for game in games])
+    return Positions(planes, np.array([komi_for_mover(game.position) for game in games], np.float32))
+
+
+def make_evaluator(model: Model, size: int, device: torch.device, reuse: Fp32Evaluator | None = None) -> Fp32Evaluator:
+    """An evaluator for boards of `size`: CUDA, else int8 if it passes its check, else fp32.
+
+    `reuse` is an evaluator of the same network, no longer needed, whose buffers may be taken over.
+    """
+    model.check_plays(size)
+    if isinstance(reuse, CudaEvaluator):
+        reuse.load(model.network)
+        return reuse
+    if device.type == "cuda":
+        return CudaEvaluator(model.network, device)
+    if has_int8():
+        positions = calibration_positions(model, size)
+        # Without VNNI, full-range weights can overflow oneDNN's 16-bit sums, so try 7 bits too.
+        for weight_limit in (127, 63):
+            # The operators are not a stable API: a torch that lacks or refuses one gets fp32.
+            with contextlib.suppress(NotLowerableError, RuntimeError, AttributeError):
+                if (evaluator := Int8Evaluator(model.network, positions, weight_limit)).is_accurate:
+                    return evaluator
+    return Fp32Evaluator(model.network)

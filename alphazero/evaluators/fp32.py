@@ -1,0 +1,44 @@
+"""The plain evaluator, which the faster ones extend and are checked against."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from alphazero.evaluation import Evaluation
+from alphazero.network import Network, Prediction
+
+
+def join_outputs(prediction: Prediction) -> Tensor:
+    """[B, actions + 2]: logits, value and score in one tensor, for one copy and one check."""
+    score = torch.zeros_like(prediction.value) if prediction.score is None else prediction.score
+    return torch.column_stack([prediction.logits, prediction.value, score])
+
+
+def split_outputs(outputs: np.ndarray) -> Evaluation:
+    if not np.isfinite(outputs).all():
+        raise FloatingPointError("the network's output is not finite")
+    return Evaluation(outputs[:, :-2].copy(), outputs[:, -2].copy(), outputs[:, -1].copy())
+
+
+class Fp32Evaluator:
+    """Raises FloatingPointError rather than return an output that is not finite."""
+
+    name = "fp32"
+    # Points in one pass: more would push the activations out of the cache.
+    chunk_points = 64 * 81
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+
+    def __call__(self, planes: np.ndarray, komi: np.ndarray) -> Evaluation:
+        step = max(1, self.chunk_points // planes.shape[1] ** 2)
+        with torch.inference_mode():
+            parts = [
+                self.run(torch.from_numpy(planes[at : at + step]), torch.from_numpy(komi[at : at + step]))
+                for at in range(0, len(planes), step)
+            ]
+        return split_outputs(parts[0] if len(parts) == 1 else np.concatenate(parts))
+
+    def run(self, planes: Tensor, komi: Tensor) -> np.ndarray:
+        device = self.network.komi_weights.device
+        return join_outputs(self.network(planes.to(device), komi.to(device))).cpu().numpy()

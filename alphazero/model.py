@@ -1,0 +1,73 @@
+"""A model: a network, with all that is needed to play it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from alphazero.model_file import DEFAULT_MODEL, MODEL_FORMAT, find_model
+from alphazero.network import Network
+from alphazero.settings import MoveRule, NetworkConfig
+from alphazero.storage import load_arrays, save_arrays, under_prefix, with_prefix
+
+
+class Positions(NamedTuple):
+    planes: np.ndarray  # uint8 [B, size, size, depth]
+    komi: np.ndarray  # float32 [B], for the player to move
+
+
+def weights_of(network: Network) -> dict[str, np.ndarray]:
+    return {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+
+
+def load_weights(network: Network, weights: Mapping[str, np.ndarray]) -> None:
+    network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+
+
+@dataclass(frozen=True)
+class Model:
+    network: Network  # on the CPU, in eval mode
+    moves: MoveRule
+    calibration: Positions | None = None  # from its own games: they set and check int8's scales
+    settings: Mapping[str, Any] = field(default_factory=dict)  # of the run that made it
+    games: int = 0  # of self-play
+
+    def check_plays(self, size: int) -> None:
+        own = self.network.size
+        if self.network.config.heads == "flat" and size != own:
+            raise ValueError(f"this model has the paper's flat heads and plays only {own}x{own}, not {size}x{size}")
+
+    def is_finite(self) -> bool:
+        return all(np.isfinite(array).all() for array in weights_of(self.network).values())
+
+    def pack(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        arrays = with_prefix("weights", weights_of(self.network))
+        if self.calibration is not None:
+            arrays |= with_prefix("calibration", self.calibration._asdict())
+        header = {"network": self.network.config.model_dump(), "size": self.network.size, "games": self.games}
+        return arrays, header | {"moves": self.moves.model_dump(), "settings": self.settings}
+
+    @classmethod
+    def unpack(cls, arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> "Model":
+        network = Network(NetworkConfig(**header["network"]), header["size"]).eval()
+        try:
+            load_weights(network, under_prefix("weights", arrays))
+        except RuntimeError:
+            raise ValueError(f"the model's weights do not fit the block {network.config.block!r}") from None
+        stored = under_prefix("calibration", arrays)
+        calibration = Positions(**stored) if stored else None
+        return cls(network, MoveRule(**header["moves"]), calibration, header["settings"], header["games"])
+
+    def save(self, path: str | Path) -> None:
+        """Write the model atomically. Raises FloatingPointError rather than write non-finite weights."""
+        if not self.is_finite():
+            raise FloatingPointError(f"the weights are not finite, so {path} is left as it was")
+        save_arrays(Path(path), MODEL_FORMAT, *self.pack())
+
+
+def load_model(name: str | Path = DEFAULT_MODEL) -> Model:
+    """Open a model file, a run folder or a shipped model. Raises ValueError, naming what is wrong."""
+    return Model.unpack(*load_arrays(find_model(name), MODEL_FORMAT))

@@ -1,0 +1,75 @@
+"""Files that survive a crash: arrays and a JSON header in safetensors, versioned and checksummed."""
+
+import json
+import os
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+PARTIAL_SUFFIX = ".partial"
+_METADATA_KEY = "alphazero"
+
+
+class Format(NamedTuple):
+    name: str
+    version: int
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """After any failure, `path` holds either all of its old bytes or all of `data`."""
+    partial = path.with_name(path.name + PARTIAL_SUFFIX)
+    try:
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        partial.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def _checksum(arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> int:
+    checksum = zlib.crc32(json.dumps(header, sort_keys=True).encode())
+    for name in sorted(arrays):
+        checksum = zlib.crc32(arrays[name].tobytes(), zlib.crc32(name.encode(), checksum))
+    return checksum
+
+
+def save_arrays(path: Path, kind: Format, arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> None:
+    # safetensors writes an array's memory as it lies, so channels-last weights must be reordered.
+    plain = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    header = {"format": kind.name, "version": kind.version, **header}
+    metadata = json.dumps({**header, "checksum": _checksum(plain, header)})
+    write_atomically(path, safetensors.numpy.save(plain, {_METADATA_KEY: metadata}))
+
+
+def load_arrays(path: Path, kind: Format) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """Raises ValueError if the file is damaged, of another kind, or from a later release."""
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            header = json.loads(file.metadata()[_METADATA_KEY])
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        name, later, checksum = header["format"], header["version"] > kind.version, header.pop("checksum")
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
+        raise ValueError(f"{path} is damaged, or is not an alphazero {kind.name}") from None
+    if name != kind.name:
+        raise ValueError(f"{path} is a {name}, not a {kind.name}")
+    if later:
+        raise ValueError(f"{path} has format version {header['version']}; upgrade alphazero to read it")
+    if checksum != _checksum(arrays, header):
+        raise ValueError(f"{path} is damaged: its checksum is wrong")
+    return arrays, header
+
+
+def with_prefix(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {f"{prefix}/{name}": array for name, array in arrays.items()}
+
+
+def under_prefix(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name[len(prefix) + 1 :]: array for name, array in arrays.items() if name.startswith(f"{prefix}/")}
