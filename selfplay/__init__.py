@@ -1,0 +1,1 @@
+"""Players, self-play games, game records and matches."""

@@ -1,0 +1,85 @@
+"""From what the user asked for to a run's full settings, checked before anything is written."""
+
+from pathlib import Path
+
+import torch
+
+from alphazero.model import Model, load_model
+from alphazero.network import Network
+from board.position import default_komi
+from selfplay.pool import GAMES_PER_THREAD
+from training.config import DEFAULT_MINUTES, RunConfig
+from training.losses import check_losses
+from training.optimizers import optimizer_kind
+from training.recipe import Flat, build_config, flatten
+
+_LIMITS = ("minutes", "games")
+_GPU_GAMES, _MOST_CPU_GAMES = 1024, 512
+_POSITIONS_PER_TURN = 4096
+_WORK_PER_TURN = 2e12  # multiply-adds: a few seconds on two cores, so that checkpoints stay frequent
+_MOST_EDGES = 1e9  # in all search trees: 12 GB
+
+
+def first_model(config: RunConfig) -> Model:
+    """The model that a run starts from: another's, or one drawn from the seed."""
+    if config.start_from is not None:
+        model = load_model(config.start_from)
+        model.check_plays(config.size)
+        model.network.size = config.size
+        return Model(model.network, config.moves, model.calibration, config.model_dump())
+    with torch.random.fork_rng([]):
+        torch.manual_seed(config.seed)
+        return Model(Network(config.network, config.size).eval(), config.moves, settings=config.model_dump())
+
+
+def plan_new_run(asked: Flat, device: torch.device, threads: int) -> RunConfig:
+    """Fill in every automatic choice. Raises ValueError for settings that cannot run."""
+    config = build_config(asked)
+    if config.start_from is not None:
+        source = load_model(config.start_from)
+        network = flatten(source.network.config.model_dump(), "network.")
+        _refuse_changes(network, flatten(config.model_dump()), asked, f"{config.start_from} has")
+        asked = flatten(source.moves.model_dump(), "moves.") | asked | network
+        config = build_config(asked)
+    if config.search.simulations < 1:
+        raise ValueError("search.simulations must be at least 1 for self-play")
+    check_losses(config.loss, config.network)
+    optimizer = optimizer_kind(config.optimizer.name)
+    games = config.selfplay.parallel_games or (
+        _GPU_GAMES if device.type == "cuda" else min(GAMES_PER_THREAD * threads, _MOST_CPU_GAMES)
+    )
+    if 3 * games * config.search.simulations * config.size**2 > _MOST_EDGES:
+        raise ValueError("the search trees would pass 12 GB: lower selfplay.parallel_games or search.simulations")
+    work = games * config.search.simulations * first_model(config).network.multiply_adds(config.size)
+    automatic = {
+        "minutes": None if config.games else DEFAULT_MINUTES,
+        "game.komi": default_komi(config.size),
+        "selfplay.parallel_games": games,
+        "selfplay.moves_per_turn": max(
+            1, min(_POSITIONS_PER_TURN // games, int(_WORK_PER_TURN / work), config.size**2)
+        ),
+        "optimizer.learning_rate": optimizer.learning_rate,
+        "optimizer.weight_decay": optimizer.weight_decay,
+    }
+    return build_config(automatic | asked)
+
+
+def plan_resume(asked: Flat, stored: RunConfig, folder: Path) -> RunConfig:
+    """The stored settings with any new limits. Raises ValueError if `asked` changes how the run learns."""
+    before = flatten(stored.model_dump())
+    new_limits = dict.fromkeys(_LIMITS) if any(limit in asked for limit in _LIMITS) else {}
+    config = build_config(before | new_limits | asked)
+    fixed = {key: before.get(key, 0.0) for key in asked if key not in _LIMITS and not key.startswith("storage.")}
+    try:
+        _refuse_changes(fixed, flatten(config.model_dump()), asked, f"the run in {folder} has")
+    except ValueError as error:
+        raise ValueError(f"{error}; use another folder, with --from {folder} to keep its weights") from None
+    check_losses(config.loss, config.network)
+    optimizer_kind(config.optimizer.name)
+    return config
+
+
+def _refuse_changes(fixed: Flat, wanted: Flat, asked: Flat, owner: str) -> None:
+    for key, value in fixed.items():
+        if key in asked and wanted[key] != value:
+            raise ValueError(f"{owner} {'recipe' if key == 'base' else key} = {value!r}, not {wanted[key]!r}")

@@ -1,0 +1,80 @@
+"""Starting or resuming a run: the entry point for Python and for the command line."""
+
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from alphazero.devices import pick_device, pick_threads, torch_threads
+from alphazero.storage import write_atomically
+from selfplay.threads import Stop
+from training.config import RunConfig
+from training.monitor import Progress
+from training.planning import first_model, plan_new_run, plan_resume
+from training.recipe import Flat, flatten, format_recipe, read_recipe
+from training.run_folder import Checkpoint, RunFolder, RunState
+from training.trainer import Trainer
+
+
+class TrainReport(NamedTuple):
+    model: Path
+    config: RunConfig
+    progress: Progress
+
+
+def asked_settings(recipe: str | Path | None, settings: Mapping[str, Any]) -> Flat:
+    """The recipe's settings, with those of `settings` that are not None laid over them."""
+    given = {key: str(value) if isinstance(value, Path) else value for key, value in flatten(settings).items()}
+    if "base" in given:
+        raise ValueError("base belongs in a recipe file; name the recipe instead")
+    return ({} if recipe is None else read_recipe(recipe)) | {k: v for k, v in given.items() if v is not None}
+
+
+def plan(folder: RunFolder, asked: Flat, device: torch.device, threads: int) -> Checkpoint:
+    """Where a run in `folder` would start from. Writes nothing."""
+    if (stored := folder.load()) is not None:
+        return stored._replace(config=plan_resume(asked, stored.config, folder.path))
+    config = plan_new_run(asked, device, threads)
+    return Checkpoint(config, RunState(), first_model(config))
+
+
+def train(
+    out: str | Path,
+    recipe: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    device: str = "auto",
+    threads: int | None = None,
+    on_progress: Callable[[Progress], None] = lambda _: None,
+    stop: Stop = lambda: False,
+    started: float | None = None,
+    **top_settings: Any,
+) -> TrainReport:
+    """Train in the folder `out`, resuming the run that is there, if any.
+
+    `settings` ({"network.block": "wide"}) and keywords (`size=7, minutes=1`) override the recipe.
+    `on_progress` is called twice a second from another thread. Once `stop` returns true, the run
+    saves and returns. The minutes count from `started`, a `time.monotonic()`, or else from now.
+
+    Raises ValueError, with nothing changed, for bad settings or a folder that is in use; OSError if
+    the disk fails; FloatingPointError if training diverges. The last checkpoint survives all three.
+    """
+    started = time.monotonic() if started is None else started
+    folder, asked = RunFolder(out), asked_settings(recipe, {**(settings or {}), **top_settings})
+    chosen_device, threads = pick_device(device), pick_threads(threads)
+    if not folder.path.is_dir():
+        plan(folder, asked, chosen_device, threads)  # refuse before the folder is made
+    with folder.locked(), torch_threads(threads), torch.random.fork_rng([]):
+        start = plan(folder, asked, chosen_device, threads)
+        torch.default_generator.manual_seed(start.config.seed + start.state.steps)  # for a block with dropout
+        folder.save(start)
+        folder.cut_back(start.state)
+        write_atomically(folder.recipe, format_recipe(start.config).encode())
+        try:
+            progress = Trainer(folder, start, chosen_device, threads, started, on_progress, stop).run()
+        except FloatingPointError as error:
+            advice = f"{folder.model} is the last good model; start from it with a lower optimizer.learning_rate"
+            raise FloatingPointError(f"training diverged: {error}. {advice}") from None
+    return TrainReport(folder.model, start.config, progress)

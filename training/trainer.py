@@ -1,0 +1,243 @@
+"""The loop of a run: self-play and learning take turns, with gating and checkpoints between."""
+
+import contextlib
+import dataclasses
+import time
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from alphazero.evaluators import make_evaluator
+from alphazero.evaluators.choice import calibration_count
+from alphazero.evaluators.fp32 import Fp32Evaluator
+from alphazero.model import Model, Positions
+from selfplay.entrants import model_entrant
+from selfplay.match import MatchConfig, MatchGame, play_match
+from selfplay.pool import SelfPlay
+from selfplay.records import RESIGNED, GameRecords, join, split, to_game
+from selfplay.resignation import NEVER, ResignationTuner
+from selfplay.tally import Tally
+from selfplay.threads import Stop
+from training.learner import Learner
+from training.monitor import Monitor, Progress
+from training.optimizers import rate_factor
+from training.run_folder import Checkpoint, RunFolder
+from training.window import Window
+
+EARLY_SHARE = 0.1  # of the run: when the model for the closing match is set aside
+_RECENT_GAMES = 200
+_PLAYING, _LEARNING, _CALIBRATING = range(3)  # each has its own stream of random numbers
+
+
+class Trainer:
+    """Goes on from `start`. `started` is the `time.monotonic()` from which this sitting's time counts."""
+
+    def __init__(
+        self,
+        folder: RunFolder,
+        start: Checkpoint,
+        device: torch.device,
+        threads: int,
+        started: float,
+        on_progress: Callable[[Progress], None],
+        stop: Stop,
+    ) -> None:
+        self._folder, self._start, self._device, self._threads, self._stop = folder, start, device, threads, stop
+        self.config, self.state, self.model = start.config, dataclasses.replace(start.state), start.model
+        self._origin, self._saved_at = started - start.state.seconds, time.monotonic()
+        self._monitor = Monitor(folder.metrics, self.progress, on_progress)
+        self._resignation = ResignationTuner(self.config.selfplay.resign_error)
+        self._recent: deque[GameRecords] = deque(maxlen=_RECENT_GAMES)
+        self._unsaved: list[GameRecords] = []
+        self._selfplay: SelfPlay | None = None
+        self._evaluator: Fp32Evaluator | None = None
+        self._phase, self._resign_below = "starting", NEVER
+        self._losses: dict[str, float] = {}
+        self._recent_games: dict[str, float] = {}
+
+    def run(self) -> Progress:
+        """Train until a limit is reached or `stop` is true, and save."""
+        if self._start_is_finished():
+            return self._monitor.write()[0] if self.state.metrics_bytes == 0 else self.progress()
+        with self._monitor, contextlib.closing(self._prepare()):
+            while not self._halted():
+                self._learn()
+                if self._done() >= 1:
+                    break
+                self._play()
+                self._save_if_due()
+            self._phase = "finished" if self._done() >= 1 else "stopped"
+            return self._save()
+
+    def progress(self) -> Progress:
+        state, evaluations = self.state, self._selfplay.evaluations if self._selfplay else 0
+        return Progress(
+            seconds=round(self._seconds(), 2),
+            games=state.games,
+            evaluations=self._start.state.evaluations + evaluations,
+            positions=state.positions,
+            steps=state.steps,
+            done=round(min(1.0, self._done()), 4),
+            phase=self._phase,
+            evaluator=self._evaluator.name if self._evaluator else "",
+            losses=self._losses,
+            recent_games=self._recent_games,
+            resign_below=None if self._resign_below == NEVER else self._resign_below,
+            gates_held=state.gates_held,
+            gates_passed=state.gates_passed,
+        )
+
+    def _seconds(self) -> float:
+        return self.state.seconds if self._phase == "idle" else time.monotonic() - self._origin
+
+    def _start_is_finished(self) -> bool:
+        minutes, games = self.config.minutes, self.config.games
+        out_of_time = minutes is not None and self.state.seconds >= 60 * minutes
+        if finished := out_of_time or (games is not None and self.state.games >= games and not self._steps_owed()):
+            self._phase = "idle"
+        return finished
+
+    def _time_gone(self) -> float:
+        minutes = self.config.minutes
+        return 0.0 if minutes is None else self._seconds() / (60 * minutes) if minutes else 1.0
+
+    def _done(self) -> float:
+        return max(self._time_gone(), self.state.games / self.config.games if self.config.games else 0.0)
+
+    def _halted(self) -> bool:
+        return self._time_gone() >= 1 or self._stop() or self._monitor.error is not None
+
+    def _rng(self, purpose: int, count: int) -> np.random.Generator:
+        return np.random.default_rng([self.config.seed, purpose, count])
+
+    def _prepare(self) -> SelfPlay:
+        config, state = self.config, self.state
+        self._window = Window(config)
+        self._reload_window()
+        self._learner = Learner(self.model.network, config.optimizer, config.loss, self._device)
+        if self._start.learner:
+            self._learner.restore(*self._start.learner)
+        self._evaluator = make_evaluator(self.model, config.size, self._device)
+        seed = [config.seed, _PLAYING, state.evaluations]
+        selfplay = SelfPlay(self.model, config.size, config.search, config.game, config.selfplay, self._threads, seed)
+        selfplay.restore(self._start.unfinished)
+        self._selfplay = selfplay
+        return selfplay
+
+    def _reload_window(self) -> None:
+        shards, positions, games = [], 0, 0
+        for shard in self._folder.games.newest_first(self.state.shards):
+            shards.append(shard)
+            positions, games = positions + shard.positions, games + shard.games
+            if positions >= self._window.capacity(self.state.positions) or games >= self.config.window.max_games:
+                break
+        for shard in reversed(shards):
+            self._window.add(shard, self.state.positions)
+        for shard in reversed(shards[:8]):
+            self._observe(split(shard))
+
+    def _play(self) -> None:
+        assert self._selfplay and self._evaluator and self.config.selfplay.moves_per_turn
+        self._phase, state = "self-play", self.state
+        moves = self.config.selfplay.moves_per_turn
+        games = self._selfplay.play_moves(moves, self._evaluator, self._resign_below, self._halted)
+        # Resigning before the first move, as at a hopeless komi, leaves nothing to learn from.
+        games = [game for game in games if game.positions][: self.config.games and self.config.games - state.games]
+        if games:
+            records = join(games)
+            state.games, state.positions = state.games + records.games, state.positions + records.positions
+            self._window.add(records, state.positions)
+            self._unsaved += games
+            self._observe(games)
+
+    def _observe(self, games: list[GameRecords]) -> None:
+        if self.config.selfplay.resign:
+            for game in games:
+                self._resignation.add(game)
+            self._resign_below = self._resignation.threshold()
+        self._recent += games
+        lengths, outcomes, endings = np.array([(g.length[0], g.outcome[0], g.ending[0]) for g in self._recent]).T
+        short = (lengths < self.config.size**2 / 2) & (endings != RESIGNED)
+        figures = {"mean_length": lengths, "black_wins": outcomes > 0, "short": short, "resigned": endings == RESIGNED}
+        self._recent_games = {name: round(float(values.mean()), 3) for name, values in figures.items()}
+
+    def _steps_owed(self) -> int:
+        return int(self.state.positions * self.config.learner.reuse / self.config.learner.batch) - self.state.steps
+
+    def _learn(self) -> None:
+        config, state, steps_before = self.config, self.state, self.state.steps
+        while self._window.positions and not self._halted():
+            if config.gate.enabled and state.steps - state.gated_at_step >= config.gate.every_steps:
+                self._gate()
+                continue
+            if self._steps_owed() <= 0:
+                break
+            self._phase = "learning"
+            batch = self._window.sample(config.learner.batch, self._rng(_LEARNING, state.steps))
+            self._learner.step(batch, rate_factor(config.optimizer, state.steps, self._done()))
+            state.steps += 1
+            self._save_if_due()
+        if state.steps > steps_before:
+            self._learner.check_finite()
+            self._losses = {name: round(loss, 4) for name, loss in self._learner.losses().items()}
+            if not config.gate.enabled:
+                self._adopt(self._candidate())
+
+    def _candidate(self) -> Model:
+        config = self.config
+        sample = self._window.sample(calibration_count(config.size), self._rng(_CALIBRATING, self.state.steps))
+        calibration = Positions(sample.planes, sample.komi)
+        return Model(self._learner.snapshot(), config.moves, calibration, config.model_dump(), self.state.games)
+
+    def _adopt(self, model: Model) -> None:
+        assert model.calibration is not None
+        evaluator = make_evaluator(model, self.config.size, self._device, reuse=self._evaluator)
+        evaluator(*model.calibration)  # finite weights can still overflow; this raises if they do
+        if not self.state.early_model_saved and self._done() >= EARLY_SHARE:
+            self.model.save(self._folder.early_model)
+            self.state.early_model_saved = True
+        self.model, self._evaluator = model, evaluator
+
+    def _gate(self) -> None:
+        """Play the learner against the model in use, which it replaces only by a clear win."""
+        config, state, candidate = self.config, self.state, self._candidate()
+        self._phase = "gating"
+        search = config.search.model_copy(update={"simulations": config.gate.simulations, "reuse_tree": False})
+        new, old = (model_entrant("", model, search, config.size, self._device) for model in (candidate, self.model))
+        rules, seed = config.game, config.seed + state.steps
+        match = MatchConfig(config.gate.games, config.size, rules.komi, seed, ko=rules.ko, suicide=rules.suicide)
+
+        def count(game: MatchGame) -> None:
+            state.gate_outcomes[str(game.number)] = game.outcome
+            self._save_if_due()
+
+        played = set(map(int, state.gate_outcomes))
+        play_match(new, old, match, self._threads, on_game=count, stop=self._halted, skip=played)
+        tally = Tally.of(list(state.gate_outcomes.values()))
+        if tally.games == config.gate.games:
+            state.gated_at_step, state.gate_outcomes, state.gates_held = state.steps, {}, state.gates_held + 1
+            if tally.score > config.gate.threshold:
+                state.gates_passed += 1
+                self._adopt(candidate)
+
+    def _save_if_due(self) -> None:
+        if time.monotonic() - self._saved_at >= self.config.storage.checkpoint_seconds:
+            self._save()
+
+    def _save(self) -> Progress:
+        assert self._selfplay is not None
+        state, folder, learner = self.state, self._folder, self._learner.pack()
+        if self._unsaved:
+            folder.games.write(state.shards, join(self._unsaved))
+            state.shards += 1
+            folder.add_sample(state.games, to_game(self._unsaved[-1], self.config.size, self.config.game))
+            self._unsaved = []
+        progress, state.metrics_bytes = self._monitor.write()
+        state.seconds, state.evaluations = self._seconds(), progress.evaluations
+        folder.save(Checkpoint(self.config, state, self.model, learner, tuple(self._selfplay.unfinished())))
+        self._saved_at = time.monotonic()
+        if self._monitor.error:
+            raise self._monitor.error
+        return progress
