@@ -16,6 +16,7 @@ from alphazero.network import KOMI_SCALE, Network
 
 # How far int8 may stray from fp32, on average: in the policy's total variation, and in the value.
 POLICY_TOLERANCE, VALUE_TOLERANCE = 0.1, 0.05
+_BATCH_STEP = 8  # oneDNN compiles kernels for each batch size, so few sizes are used
 Step = Callable[[dict[str, Tensor]], Tensor]
 
 
@@ -115,6 +116,10 @@ class Int8Evaluator(Fp32Evaluator):
         return step
 
     def run(self, planes: Tensor, komi: Tensor) -> np.ndarray:
+        count = len(planes)
+        if count > _BATCH_STEP and count % _BATCH_STEP:
+            padded = torch.arange(count + -count % _BATCH_STEP) % count
+            planes, komi = planes.index_select(0, padded), komi.index_select(0, padded)
         tensors = {PLANES: planes.permute(0, 3, 1, 2)}
         if self.network.config.komi_input:
             row = torch.outer(komi, self._komi_bytes).add_(128.5).clamp_(0, 255).to(torch.uint8)
@@ -125,7 +130,7 @@ class Int8Evaluator(Fp32Evaluator):
                 del tensors[name]
         scale, features = self._scales[output], tensors[output].float()
         features = (features.sub_(scale.zero) if scale.zero else features).mul_(scale.step)
-        return join_outputs(self.network.heads(features, komi)).numpy()
+        return join_outputs(self.network.heads(features, komi)).numpy()[:count]
 
 
 def _agree(actual: Evaluation, expected: Evaluation) -> bool:
