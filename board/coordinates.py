@@ -45,9 +45,13 @@ def to_action(move: Move, size: int) -> int:
     raise problem
 
 
+def most_fixed_stones(size: int) -> int:
+    return 0 if size < 7 else 4 if size == 7 or size % 2 == 0 else 9
+
+
 def handicap_actions(stones: int, size: int) -> list[int]:
     """The fixed placement of GTP 2. Raises ValueError where it defines none."""
-    most = 0 if size < 7 else 4 if size == 7 or size % 2 == 0 else 9
+    most = most_fixed_stones(size)
     if not 2 <= stones <= most:
         allowed = f"2 to {most} stones" if most else "no stones"
         raise ValueError(f"a fixed handicap on {size}x{size} has {allowed}, not {stones}")

@@ -74,7 +74,7 @@ class Game:
         self.size = int(self.position["side"])
         self.pass_action = self.size**2
         self.handicap = 0
-        self._forfeit: tuple[int, str] | None = None  # the loser, and SGF's letter for how
+        self._declared: str | None = None  # a result that does not come from counting every stone
 
     @classmethod
     def view(cls, boards: Boards, index: int) -> "Game":
@@ -95,25 +95,27 @@ class Game:
     @classmethod
     def from_sgf(cls, source: str | bytes) -> "Game":
         """The main line of the first game in SGF text, rule violations included. Raises ValueError."""
-        from board.sgf import read_sgf
+        from board.sgf import Record
 
-        return read_sgf(source)
+        return Record.parse(source).game()
 
     def to_sgf(self, black: str = "", white: str = "", comment: str = "") -> str:
         """The game as SGF, to be saved as UTF-8, with the players' names and a comment if given."""
-        from board.sgf import write_sgf
+        from board.sgf import Record
 
-        return write_sgf(self, black, white, comment)
+        record = Record.of(self)
+        record.set_info(PB=black, PW=white, C=comment)
+        return record.text()
 
     def copy(self) -> "Game":
         return copy.copy(self)
 
-    def __getstate__(self) -> tuple[Boards, int, tuple[int, str] | None]:
-        return Game.stack([self], 64), self.handicap, self._forfeit
+    def __getstate__(self) -> tuple[Boards, int, str | None]:
+        return Game.stack([self], 64), self.handicap, self._declared
 
-    def __setstate__(self, state: tuple[Boards, int, tuple[int, str] | None]) -> None:
+    def __setstate__(self, state: tuple[Boards, int, str | None]) -> None:
         self._attach(state[0], 0)
-        self.handicap, self._forfeit = state[1:]
+        self.handicap, self._declared = state[1:]
 
     @property
     def komi(self) -> float:
@@ -139,8 +141,12 @@ class Game:
     @property
     def stones(self) -> np.ndarray:
         """uint8 [size, size] of EMPTY, BLACK and WHITE, top row first. A copy."""
-        padded = self.position["stones"][row_start(0, self.size) : row_start(self.size, self.size)]
-        return np.array(padded.reshape(self.size, -1)[:, :-1])
+        return self._unpadded("stones")
+
+    @property
+    def chains(self) -> np.ndarray:
+        """uint16 [size, size]: a number that the stones of one chain share; 0 on empty points."""
+        return self._unpadded("head")
 
     @property
     def captures(self) -> dict[int, int]:
@@ -162,7 +168,7 @@ class Game:
 
     @property
     def is_over(self) -> bool:
-        return self._forfeit is not None or bool(rules.is_over(self.position))
+        return self._declared is not None or bool(rules.is_over(self.position))
 
     @property
     def winner(self) -> int | None:
@@ -172,10 +178,7 @@ class Game:
     @property
     def result(self) -> str | None:
         """As SGF writes it ("B+2", "W+R", "0" for a draw), or None while the game goes on."""
-        if self._forfeit:
-            loser, how = self._forfeit
-            return f"{COLOUR_NAMES[opponent(loser)][0]}+{how}"
-        return format_score(self.score()) if self.is_over else None
+        return self._declared or (format_score(self.score()) if self.is_over else None)
 
     def vertex(self, move: Move) -> str:
         return to_vertex(to_action(move, self.size), self.size)
@@ -214,17 +217,21 @@ class Game:
         if fault == rules.OCCUPIED or (fault != rules.LEGAL and not force):
             raise IllegalMoveError(f"{self.vertex(action)} {_FAULTS[fault]}")
         self._make_room()
-        self._forfeit = None
+        self._declared = None
         rules.play(self.position, self.log, action, colour)
 
-    def resign(self, colour: int | None = None, *, forfeit: bool = False) -> None:
-        """End the game as a loss for `colour`, by default the one to move."""
-        self._forfeit = (self._colour(colour), "F" if forfeit else "R")
+    def resign(self, colour: int | None = None, *, how: str = "R") -> None:
+        """End the game as a loss for `colour`, by default the one to move. `how` is SGF's R, T (time) or F."""
+        self.declare(f"{COLOUR_NAMES[opponent(self._colour(colour))][0]}+{how}")
+
+    def declare(self, result: str) -> None:
+        """End the game with a referee's result, written as in SGF."""
+        self._declared = result
 
     def undo(self) -> None:
         """Take back a resignation, or else the last move and any setup since. Raises ValueError if none."""
-        if self._forfeit:
-            self._forfeit = None
+        if self._declared:
+            self._declared = None
             return
         if not self.move_count:
             raise ValueError("there is no move to undo")
@@ -272,6 +279,10 @@ class Game:
     def __repr__(self) -> str:
         state = f"result {self.result}" if self.is_over else f"{COLOUR_NAMES[self.to_play]} to play"
         return f"{render.text(self.stones)}\nMove {self.move_count}, komi {self.komi:g}, {state}"
+
+    def _unpadded(self, field: str) -> np.ndarray:
+        padded = self.position[field][row_start(0, self.size) : row_start(self.size, self.size)]
+        return np.array(padded.reshape(self.size, -1)[:, :-1])
 
     def _colour(self, colour: int | None) -> int:
         if colour is None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from board.chains import adjacent_chains
 from board.jit import kernel, widen
-from board.position import EDGE, NO_POINT, Position, neighbours, row_start
+from board.position import EDGE, NO_POINT, Position, action_of, neighbours, row_start
 
 # Filling the eye of a smaller chain can be a sacrifice that leaves the captor a dead shape.
 LARGEST_SACRIFICE = 6
@@ -50,8 +50,7 @@ def _drop_own_eyes(position: Position, scratch: np.ndarray, mask: np.ndarray) ->
                 chains += 1
                 stones += position.chain_size[head]
         if index < true_eyes or (chains == 1 and stones > LARGEST_SACRIFICE):
-            row, column = divmod(eyes[index], size + 1)
-            mask[(row - 1) * size + column - 1] = 0
+            mask[action_of(widen(eyes[index]), size)] = 0
 
 
 @kernel

@@ -120,6 +120,11 @@ def point_of(action: int, size: int) -> int:
 
 
 @kernel
+def action_of(point: int, size: int) -> int:
+    return point - point // (size + 1) - size - 1
+
+
+@kernel
 def row_start(row: int, size: int) -> int:
     """The point of a row's first column."""
     return (row + 1) * (size + 1) + 1

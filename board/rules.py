@@ -39,7 +39,7 @@ def _repeats(position: Position, log: Log, key: int, to_play: int) -> bool:
 
 
 @kernel
-def _fault_at(position: Position, log: Log, point: int, colour: int) -> int:
+def fault_at(position: Position, log: Log, point: int, colour: int) -> int:
     if position.stones[point] != EMPTY:
         return OCCUPIED
     if point == position.ko_point and colour == position.ko_colour:
@@ -68,7 +68,7 @@ def move_fault(position: Position, log: Log, action: int, colour: int) -> int:
     """LEGAL, or why `colour` may not play `action`."""
     if action == position.side**2:
         return LEGAL
-    return _fault_at(position, log, point_of(action, position.side), colour)
+    return fault_at(position, log, point_of(action, position.side), colour)
 
 
 @kernel
@@ -87,7 +87,7 @@ def legal_moves(position: Position, log: Log, out: np.ndarray) -> None:
             plain = airy & (position.held[point] & colour == 0)
             out[row * size + column] = empty
             if empty > plain:
-                out[row * size + column] = _fault_at(position, log, point, colour) == LEGAL
+                out[row * size + column] = fault_at(position, log, point, colour) == LEGAL
     out[size * size] = 1
 
 

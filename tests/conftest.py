@@ -1,0 +1,22 @@
+import pytest
+import torch
+
+from tests.helpers import TINY
+from training import train
+
+
+@pytest.fixture(autouse=True)
+def _on_one_core_in_a_scratch_folder(tmp_path, monkeypatch):
+    # Tests run side by side, and OpenMP's threads spin when they must share a core.
+    torch.set_num_threads(1)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.setenv("OMP_WAIT_POLICY", "PASSIVE")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def tiny_run(tmp_path_factory):
+    """A finished run's folder, to be read and not changed."""
+    folder = tmp_path_factory.mktemp("runs") / "tiny"
+    train(folder, settings=TINY | {"rating.share": 0.4, "rating.games": 8}, games=300, threads=1, device="cpu")
+    return folder
