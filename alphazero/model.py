@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from alphazero.model_file import DEFAULT_MODEL, MODEL_FORMAT, find_model
+from alphazero.model_file import MODEL_FORMAT, find_model
 from alphazero.network import Network
 from alphazero.settings import MoveRule, NetworkConfig
 from alphazero.storage import load_arrays, save_arrays, under_prefix, with_prefix
@@ -34,6 +34,11 @@ class Model:
     calibration: Positions | None = None  # from its own games: they set and check int8's scales
     settings: Mapping[str, Any] = field(default_factory=dict)  # of the run that made it
     games: int = 0  # of self-play
+
+    @property
+    def predicts_score(self) -> bool:
+        """Whether it has an ownership head, and one that was trained."""
+        return self.network.config.heads != "flat" and self.settings.get("loss", {}).get("ownership", 1) > 0
 
     def check_plays(self, size: int) -> None:
         own = self.network.size
@@ -68,6 +73,6 @@ class Model:
         save_arrays(Path(path), MODEL_FORMAT, *self.pack())
 
 
-def load_model(name: str | Path = DEFAULT_MODEL) -> Model:
+def load_model(name: str | Path) -> Model:
     """Open a model file, a run folder or a shipped model. Raises ValueError, naming what is wrong."""
     return Model.unpack(*load_arrays(find_model(name), MODEL_FORMAT))

@@ -1,13 +1,24 @@
 """Finding and checking model files. This needs no torch, so commands can refuse a bad one at once."""
 
 from pathlib import Path
+from typing import Any
 
-from alphazero.storage import Format
+from alphazero.storage import Format, load_arrays
 
 MODEL_FORMAT = Format("model", 1)
 MODEL_NAME = "model.safetensors"
-DEFAULT_MODEL = "go9"
 _SHIPPED = Path(__file__).parent / "models"
+
+
+def best_shipped(size: int) -> str:
+    """The name of the shipped model for the nearest board that is large enough, or else for the largest."""
+    sizes = sorted(int(file.stem.removeprefix("go")) for file in _SHIPPED.glob("go*.safetensors")) or [size]
+    return f"go{next((own for own in sizes if own >= size), sizes[-1])}"
+
+
+def model_header(name: str | Path) -> dict[str, Any]:
+    """What a model file says of itself. Raises ValueError if it is missing or damaged."""
+    return load_arrays(find_model(name), MODEL_FORMAT)[1]
 
 
 def find_model(name: str | Path) -> Path:

@@ -1,12 +1,14 @@
 """Files that survive a crash: arrays and a JSON header in safetensors, versioned and checksummed."""
 
+import contextlib
 import json
 import os
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import filelock
 import numpy as np
 import safetensors
 import safetensors.numpy
@@ -32,6 +34,20 @@ def write_atomically(path: Path, data: bytes) -> None:
     except OSError as error:
         partial.unlink(missing_ok=True)
         raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+@contextlib.contextmanager
+def hold_folder(folder: Path, user: str) -> Iterator[None]:
+    """Make the folder and hold it. The system frees the lock if the process dies."""
+    if folder.is_file():
+        raise ValueError(f"{folder} is a file, not a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / "lock").acquire(timeout=0)
+    except filelock.Timeout:
+        raise ValueError(f"another {user} is using {folder}") from None
+    with lock:
+        yield
 
 
 def _checksum(arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> int:

@@ -11,13 +11,13 @@ MAX_HANDICAP = 9
 
 
 class GameConfig(Settings):
-    komi: float | None = Field(None, ge=-MAX_KOMI, le=MAX_KOMI)  # by default 7 up to 9x9, else 7.5
+    komi: float | None = Field(default=None, ge=-MAX_KOMI, le=MAX_KOMI)  # by default 7 up to 9x9, else 7.5
     ko: Literal["positional", "situational", "simple"] = "positional"
     suicide: bool = False
-    move_cap: float = Field(3.0, ge=1, le=10)  # in moves for each point of the board; paper: 2
-    komi_spread: float = Field(2.0, ge=0, le=50)  # the standard deviation of komi; paper: 0
-    handicap_share: float = Field(0.05, ge=0, le=1)  # paper: 0
-    max_handicap: int = Field(4, ge=2, le=MAX_HANDICAP)
+    move_cap: float = Field(default=3.0, ge=1, le=10)  # in moves for each point of the board; paper: 2
+    komi_spread: float = Field(default=2.0, ge=0, le=50)  # the standard deviation of komi; paper: 0
+    handicap_share: float = Field(default=0.05, ge=0, le=1)  # paper: 0
+    max_handicap: int = Field(default=4, ge=2, le=MAX_HANDICAP)
 
     def max_moves(self, size: int) -> int:
         return int(self.move_cap * size * size)
@@ -28,9 +28,9 @@ class GameConfig(Settings):
 
 
 class SelfPlayConfig(Settings):
-    parallel_games: int | None = Field(None, ge=1, le=16384)  # by default 32 a thread, or 1,024 on a GPU
-    moves_per_turn: int | None = Field(None, ge=1, le=1000)  # made in each game between bouts of learning
-    sampled_moves: int = Field(0, ge=0)  # opening moves drawn from the search's policy; paper: 30
+    parallel_games: int | None = Field(default=None, ge=1, le=16384)  # by default 32 a thread, or 1,024 on a GPU
+    moves_per_turn: int | None = Field(default=None, ge=1, le=1000)  # made in each game between bouts of learning
+    sampled_moves: int = Field(default=0, ge=0)  # opening moves drawn from the search's policy; paper: 30
     resign: bool = False  # paper: true
-    played_out_share: float = Field(0.1, gt=0, le=1)  # of games, to measure wrong resignations
-    resign_error: float = Field(0.05, gt=0, lt=1)
+    played_out_share: float = Field(default=0.1, gt=0, le=1)  # of games, to measure wrong resignations
+    resign_error: float = Field(default=0.05, gt=0, lt=1)

@@ -1,26 +1,22 @@
 """An outside GTP engine as a player."""
 
 import contextlib
-import os
-import queue
 import shutil
-import subprocess
-import threading
-import time
 from collections.abc import Sequence
 
-from board import BLACK, Game
+import numpy as np
+
+from board import BLACK, EMPTY, Game
 from board.coordinates import to_action
 from board.game import Event
 from board.player import RESIGN
+from selfplay.clock import Clock, TimeControl
+from selfplay.contestant import Contestant, EngineError
+from selfplay.engine_process import EngineProcess, RefusalError
 from selfplay.threads import Stop
 
-REPLY_SECONDS = 600
-_LONGEST_LINE = 1 << 16
-
-
-class EngineError(OSError):
-    """An engine did not start, refused a command, or stopped answering."""
+DEFAULT_TIMEOUT = 60.0
+_GRACE_SECONDS = 0.2  # past its clock, an engine has lost; this only keeps its late move in the transcript
 
 
 def find_gnugo() -> str | None:
@@ -31,97 +27,100 @@ def find_gnugo() -> str | None:
 def gnugo_command(level: int, seed: int) -> list[str]:
     """GNU Go under our rules. Unless it captures dead stones, counting every stone would give false wins."""
     if (program := find_gnugo()) is None:
-        raise EngineError("GNU Go is not installed: put `gnugo` on the PATH")
+        raise ValueError("GNU Go is not installed: put `gnugo` on the PATH")
     rules = ["--chinese-rules", "--capture-all-dead", "--positional-superko", "--never-resign"]
     return [program, "--mode", "gtp", "--level", str(level), *rules, "--seed", str(seed % (2**31 - 1) + 1)]
 
 
-class GtpPlayer:
-    """Runs `command` until `close`. Once `stop` is true, a wait for a reply raises InterruptedError."""
+class GtpPlayer(Contestant):
+    """Starts its engine when first needed, and again after `close`. `timeout` bounds each reply off the clock."""
 
-    def __init__(self, command: str | Sequence[str], stop: Stop = lambda: False) -> None:
-        self._name, self._stop = command if isinstance(command, str) else os.path.basename(command[0]), stop
-        try:
-            self._process = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                encoding="utf-8",
-                errors="replace",
-            )
-        except OSError as error:
-            raise EngineError(f"cannot start {self._name}: {error.strerror}") from None
-        self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
-        threading.Thread(target=self._read, daemon=True).start()
-        self._rules: tuple[int, float] | None = None  # the size and komi that the engine has
+    def __init__(
+        self,
+        command: str | Sequence[str],
+        stop: Stop = lambda: False,
+        timeout: float = DEFAULT_TIMEOUT,
+        captures_dead: bool = False,
+    ) -> None:
+        self._command, self._stop, self._timeout, self.captures_dead = command, stop, timeout, captures_dead
+        self._engine: EngineProcess | None = None
+        self._running = False
+        self._game: Game | None = None
         self._known: list[Event] = []
+        self._clock: Clock | None = None
 
-    def send(self, command: str) -> str:
-        """The engine's reply, without its `=`. Raises EngineError for a refusal."""
-        assert self._process.stdin is not None
-        with contextlib.suppress(OSError):  # a dead engine shows below, as the end of its output
-            print(command, file=self._process.stdin, flush=True)
-        deadline = time.monotonic() + REPLY_SECONDS
-        while not (reply := self._next_line(command, deadline)).startswith(("=", "?")):
-            pass
-        while line := self._next_line(command, deadline):
-            reply += f"\n{line}"
-        if reply.startswith("?"):
-            raise EngineError(f"{self._name} refused `{command}`: {reply[1:].strip()}")
-        return reply[1:].strip()
+    def send(self, command: str, seconds: float | None = None) -> str:
+        if not self._running:
+            self._engine, self._running = EngineProcess(self._command, self._stop), True
+        assert self._engine is not None
+        return self._engine.send(command, seconds or self._timeout)
 
-    def show(self, game: Game) -> None:
+    def prepare(self, game: Game, clock: Clock | None) -> None:
         """Bring the engine's board to `game`, sending only what is new."""
-        events = game.events
-        if self._rules != (game.size, game.komi) or events[: len(self._known)] != self._known:
+        events, self._clock = game.events, clock
+        if game is not self._game or events[: len(self._known)] != self._known:
             for command in (f"boardsize {game.size}", "clear_board", f"komi {game.komi}"):
                 self.send(command)
-            self._rules, self._known = (game.size, game.komi), []
+            self._game, self._known = game, []
+            if clock:
+                self._announce(clock.control)
         for event in events[len(self._known) :]:
             self.send(f"play {_letter(event.colour)} {game.vertex(event.action)}")
         self._known = events
+        if clock:
+            overtime = clock.control.period and not clock.main
+            count = clock.stones if clock.control.stones > 1 else clock.periods if self._counts_periods else 1
+            left = f"{int(clock.period)} {count}" if overtime else f"{int(clock.main)} 0"
+            self._offer(f"time_left {_letter(game.to_play)} {left}")
 
     def choose_moves(self, games: Sequence[Game]) -> list[int]:
         return [self._choose(game) for game in games]
 
+    def dead_stones(self, game: Game) -> np.ndarray | None:
+        self.prepare(game, None)
+        dead = np.zeros(game.pass_action, bool)
+        with contextlib.suppress(RefusalError, ValueError, IndexError):
+            dead[[to_action(vertex, game.size) for vertex in self.send("final_status_list dead").split()]] = True
+            return np.asarray(dead & (game.stones.ravel() != EMPTY))
+        return None
+
+    def transcript(self) -> str:
+        return "".join(f"{line}\n" for line in list(self._engine.transcript)) if self._engine else ""
+
     def close(self) -> None:
-        assert self._process.stdin is not None
-        with contextlib.suppress(OSError), self._process.stdin:
-            print("quit", file=self._process.stdin)
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(1)
-        self._process.kill()
-        self._process.wait()
+        if self._engine and self._running:
+            self._engine.close()
+        self._running, self._game = False, None
+
+    def _offer(self, command: str) -> bool:
+        """Send a command that an engine need not know."""
+        try:
+            self.send(command)
+        except RefusalError:
+            return False
+        return True
+
+    def _announce(self, control: TimeControl) -> None:
+        main, period = int(control.main), max(1, int(control.period)) if control.period else 0
+        self._offer(f"time_settings {main} {period} {control.stones if period else 0}")
+        if control.increment:
+            self._offer(f"kata-time_settings fischer {control.main} {control.increment}")
+        byoyomi = f"kgs-time_settings byoyomi {main} {period} {control.periods}"
+        self._counts_periods = control.periods > 1 and self._offer(byoyomi)
 
     def _choose(self, game: Game) -> int:
-        self.show(game)
-        reply = self.send(f"genmove {_letter(game.to_play)}")
+        if game is not self._game or game.position["events"] != len(self._known):
+            self.prepare(game, None)
+        seconds = self._clock.available + _GRACE_SECONDS if self._clock else None
+        reply = self.send(f"genmove {_letter(game.to_play)}", seconds)
         if reply.lower() == "resign":
             return RESIGN
         try:
-            action = to_action(reply, game.size)
+            action = to_action(reply[:40], game.size)
         except ValueError as error:
-            raise EngineError(f"{self._name} answered genmove badly: {error}") from None
+            raise EngineError(f"it answered genmove badly: {error}") from None
         self._known.append(Event(action, game.to_play, False))
         return action
-
-    def _read(self) -> None:
-        assert self._process.stdout is not None
-        with self._process.stdout as output:
-            while line := output.readline(_LONGEST_LINE):
-                self._lines.put(line)
-        self._lines.put("")
-
-    def _next_line(self, command: str, deadline: float) -> str:
-        while time.monotonic() < deadline:
-            if self._stop():
-                raise InterruptedError(f"stopped while waiting for {self._name}")
-            with contextlib.suppress(queue.Empty):
-                if not (line := self._lines.get(timeout=0.1)):
-                    raise EngineError(f"{self._name} exited at `{command}`")
-                return line.strip()
-        raise EngineError(f"{self._name} did not answer `{command}` in {REPLY_SECONDS} s")
 
 
 def _letter(colour: int) -> str:

@@ -1,79 +1,84 @@
-"""A model as a player: a search for the best move, and the clean-up before a pass."""
+"""A model as a player of many games at once: a search for the best move, and the clean-up before a pass."""
 
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 
 from alphazero.evaluation import Evaluator
 from alphazero.model import Model
+from alphazero.ownership import predicted_ownership
 from alphazero.search import Search, SearchConfig, SearchResult
-from alphazero.search.config import MAX_SIMULATIONS
+from alphazero.thinker import SEARCH_DEPTH
 from board import Game
-from board.planes import komi_for_mover
-from board.playout import playout_ownership
+from board.playout import playout_outlook
 from board.scoring import sign_for
+from selfplay.contestant import Contestant
+from selfplay.levels import draw_moves
 from selfplay.threads import Stop
 
-_OWNED = 0.4  # the expected ownership above which a point should be ours
+_OWNED = 0.3  # the expected ownership above which a point should be ours
 _CLEAN_UP_RISK = 0.3  # the most value, on its scale of -1 to 1, that is staked on capturing before a pass
-_SEARCH_DEPTH = 200
+_HOPELESS = -0.9
+_PLAYOUTS = 16
 
 
-def search_for_play(visits: int) -> SearchConfig:
-    """The search for a real game. The root's own evaluation is the first visit."""
-    if not 1 <= visits <= MAX_SIMULATIONS:
-        raise ValueError(f"visits must be from 1 to {MAX_SIMULATIONS:,}, not {visits}")
-    leaves = int(np.clip(visits // 40, 1, 32))
-    return SearchConfig(root="puct", simulations=visits - 1, leaves=leaves, score_weight=0.1, reuse_tree=False)
-
-
-class ModelPlayer:
+class ModelPlayer(Contestant):
     """Plays games of one size, all searched together. It never resigns.
 
     Many referees count every stone as alive, so it captures dead stones before it passes.
     """
 
-    def __init__(self, model: Model, evaluate: Evaluator, config: SearchConfig, seed: int | None = None) -> None:
-        self.model, self.evaluate, self.config = model, evaluate, config
-        self.stop: Stop = lambda: False  # ends a search early
+    def __init__(
+        self,
+        model: Model,
+        evaluate: Evaluator,
+        config: SearchConfig,
+        seed: int | np.random.Generator | None = None,
+        temperature: float = 0.0,
+        stop: Stop = lambda: False,
+    ) -> None:
+        self.model, self.evaluate, self.config, self.temperature = model, evaluate, config, temperature
+        self.stop = stop  # ends a search early
         self._rng = np.random.default_rng(seed)
         self._search: Search | None = None
 
     def choose_moves(self, games: Sequence[Game]) -> list[int]:
         result = self.think(games)
-        return self.clean_up(games, result)
+        actions = draw_moves(result.policy, self.temperature, self._rng) if self.temperature else result.action
+        return self.clean_up(games, actions.tolist(), result.values[:, -1].tolist())
 
     def think(self, games: Sequence[Game], allowed: np.ndarray | None = None) -> SearchResult:
         size = games[0].size
         if self._search is None or self._search.size != size or len(self._search.forest.states) < len(games):
             self._search = Search(self.config, self.model.network.config.planes, self.model.moves, size, len(games))
-        boards = Game.stack(games, _SEARCH_DEPTH)
+        boards = Game.stack(games, SEARCH_DEPTH)
         return self._search.run(boards, self.evaluate, self._rng, allowed=allowed, stop=self.stop)
 
-    def clean_up(self, games: Sequence[Game], result: SearchResult) -> list[int]:
-        """The moves of `result`, with each pass replaced by a safe move toward any points still to win."""
-        actions, passing = result.action.copy(), games[0].pass_action
-        targets = {index: self._unclaimed(games[index]) for index in np.flatnonzero(actions == passing)}
-        if again := [index for index, points in targets.items() if points.any()]:
-            second = self.think([games[index] for index in again], np.array([targets[index] for index in again]))
-            for index, action, values in zip(again, second.action, second.values, strict=True):
-                if values[action] >= result.values[index, passing] - _CLEAN_UP_RISK:
-                    actions[index] = action
-        return [int(action) for action in actions]
+    def clean_up(self, games: Sequence[Game], actions: Sequence[int], values: Sequence[float]) -> list[int]:
+        """`actions`, with each pass replaced by a safe move toward any points still to win.
 
-    def _unclaimed(self, game: Game) -> np.ndarray:
-        """bool [actions]: moves on points that should be the mover's but would not be counted so."""
-        sign, moves = sign_for(game.to_play), self.model.moves
-        points = game.considered_mask(moves.keep_eyes)[:-1] & (game.ownership().ravel() != sign)
-        if points.any():
-            points &= np.maximum(self._predicted_ownership(game), sign * playout_ownership(game, self._rng)) > _OWNED
-        return np.append(points, False)
+        `values` are what the search made of passing in each game.
+        """
+        chosen, options = list(actions), {}
+        for index, game in enumerate(games):
+            if actions[index] == game.pass_action:
+                options[index] = self._instead_of_passing(game, values[index])
+        if again := [index for index, (points, _) in options.items() if points.any()]:
+            second = self.think([games[index] for index in again], np.array([options[index][0] for index in again]))
+            for index, action, found in zip(again, second.action.tolist(), second.values, strict=True):
+                if found[action] >= options[index][1]:
+                    chosen[index] = action
+        return chosen
 
-    def _predicted_ownership(self, game: Game) -> np.ndarray:
-        network = self.model.network
-        if network.config.heads == "flat":
-            return np.zeros(game.pass_action)
-        planes, komi = torch.from_numpy(game.planes(network.config.planes)), komi_for_mover(game.position)
-        with torch.inference_mode():
-            return np.asarray(network(planes[None], torch.tensor([komi])).ownership_logits[0].tanh())
+    def _instead_of_passing(self, game: Game, value: float) -> tuple[np.ndarray, float]:
+        """The moves to try (bool [actions]), and the least value at which one of them is better than a pass."""
+        sign, owners = sign_for(game.to_play), game.ownership().ravel()
+        moves = game.considered_mask(self.model.moves.keep_eyes)[:-1]
+        # The opponent can always pass too, so a pass is worth no more than the count as it stands.
+        counted = np.sign(sign * (owners.sum() - game.komi))
+        if counted < 0 and value > _HOPELESS:
+            return np.append(moves, False), -1.0
+        if (points := moves & (owners != sign)).any():
+            by_network = sign * predicted_ownership(self.model, [game])[0]
+            points &= np.maximum(by_network, sign * playout_outlook(game, self._rng, _PLAYOUTS).ownership) > _OWNED
+        return np.append(points, False), min(value, counted) - _CLEAN_UP_RISK

@@ -18,8 +18,14 @@ class ResignationTuner:
     def __init__(self, error: float) -> None:
         self.error = error
         self._recent: deque[np.ndarray] = deque(maxlen=_RECENT_GAMES)
+        self._verdicts: deque[bool] = deque(maxlen=_RECENT_GAMES)
 
-    def add(self, game: GameRecords) -> None:
+    @property
+    def wrong_share(self) -> float | None:
+        """Of the resignations that recent played-out games would have made, at the threshold of their time."""
+        return round(float(np.mean(self._verdicts)), 3) if len(self._verdicts) >= _FEWEST_GAMES else None
+
+    def add(self, game: GameRecords, threshold: float = NEVER) -> None:
         if not game.played_out[0]:
             return
         below = game.outlook[:, None] < _THRESHOLDS
@@ -27,6 +33,7 @@ class ResignationTuner:
         black_resigns = (below.argmax(0) % 2 == 0) != (game.handicap[0, 0] >= 0)
         wrong = np.where(black_resigns, game.outcome[0] >= 0, game.outcome[0] <= 0)
         self._recent.append(np.stack([below.any(0), below.any(0) & wrong]))
+        self._verdicts += wrong[below.any(0) & (threshold == _THRESHOLDS)].tolist()
 
     def threshold(self) -> float:
         if not self._recent:

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-_Z = 1.959964  # for 95%
+Z_95 = 1.959964
 
 
 class Tally(NamedTuple):
@@ -30,7 +30,7 @@ class Tally(NamedTuple):
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for `score`."""
-        pull = _Z**2 / self.games
+        pull = Z_95**2 / self.games
         middle = (self.score + pull / 2) / (1 + pull)
         reach = math.sqrt(pull * self.score * (1 - self.score) + pull**2 / 4) / (1 + pull)
         return max(0.0, middle - reach), min(1.0, middle + reach)

@@ -86,7 +86,7 @@ class Worker:
         komi = default_komi(self.size) if rules.komi is None else rules.komi
         most = min(rules.max_handicap, area // 16)
         if most >= 2 and rng.random() < rules.handicap_share:
-            stones = self._handicap_stones(rng.integers(2, most + 1), rng)
+            stones = self._handicap_stones(int(rng.integers(2, most + 1)), rng)
             # From no komi to enough to even the game, at two komi a stone: either side can then win.
             komi = round(2 * rng.uniform(0, komi * (2 * len(stones) - 1))) / 2
         elif rules.komi_spread:

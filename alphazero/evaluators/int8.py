@@ -103,7 +103,8 @@ class Int8Evaluator(Fp32Evaluator):
         shape = [64, weight.shape[1] * conv.groups, self._size, self._size]
         packed = onednn.qconv_prepack(weight, steps, *source, *geometry, shape)
         before = (*source, packed, steps, torch.zeros(len(steps), dtype=torch.int64))
-        after, activation = (conv.bias.detach(), *geometry, *output, None), ("relu" if conv.relu else "none", [], "")
+        after: tuple[Any, ...] = (conv.bias.detach(), *geometry, *output, None)
+        activation: tuple[Any, ...] = ("relu" if conv.relu else "none", [], "")
         if (addend := conv.addend) is None:
             return lambda tensors: onednn.qconv_pointwise.default(tensors[conv.source], *before, *after, *activation)
         after += (*self._scales[addend], "sum", 1.0)

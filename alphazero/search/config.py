@@ -11,17 +11,25 @@ MAX_SIMULATIONS = 1_000_000
 
 class SearchConfig(Settings):
     root: Literal["gumbel", "puct"] = "gumbel"  # the rule at the root; below it, always PUCT. Paper: puct
-    simulations: int = Field(16, ge=0, le=MAX_SIMULATIONS)  # paper: 1,600
+    simulations: int = Field(default=10, ge=0, le=MAX_SIMULATIONS)  # paper: 1,600
     reuse_tree: bool = True
-    c_puct: float = Field(1.25, ge=0)
+    c_puct: float = Field(default=1.25, ge=0)
     # An unvisited move is worth its parent's value less this; "zero" is the paper's Q = 0.
     first_play: float | Literal["zero"] = 0.2
-    score_weight: float = Field(0.0, ge=0, le=1)  # how much the margin counts beside winning; paper: 0
+    score_weight: float = Field(default=0.5, ge=0, le=1)  # how much the margin counts beside winning; paper: 0
     # Gumbel
-    considered: int = Field(8, ge=1, le=362)  # moves sampled at the root
-    c_visit: float = Field(50.0, ge=0)
-    c_scale: float = Field(1.0, ge=0)
+    considered: int = Field(default=5, ge=1, le=362)  # moves sampled at the root
+    c_visit: float = Field(default=50.0, ge=0)
+    c_scale: float = Field(default=2.5, ge=0)
     # PUCT
-    leaves: int = Field(8, ge=1, le=1024)  # evaluated together for one game, under virtual loss; paper: 8
-    noise_weight: float = Field(0.25, ge=0, le=1)
-    noise_alpha: float = Field(0.03, gt=0)  # for 19x19; scaled up as the area shrinks
+    leaves: int = Field(default=8, ge=1, le=1024)  # evaluated together for one game, under virtual loss; paper: 8
+    noise_weight: float = Field(default=0.25, ge=0, le=1)
+    noise_alpha: float = Field(default=0.03, gt=0)  # for 19x19; scaled up as the area shrinks
+
+
+def search_for_play(visits: int) -> SearchConfig:
+    """The search for a real game. The root's own evaluation is the first visit."""
+    if not 1 <= visits <= MAX_SIMULATIONS:
+        raise ValueError(f"visits must be from 1 to {MAX_SIMULATIONS:,}, not {visits}")
+    leaves = min(32, max(1, visits // 40))
+    return SearchConfig(root="puct", simulations=visits - 1, leaves=leaves, score_weight=0.3, reuse_tree=False)

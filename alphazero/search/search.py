@@ -10,15 +10,16 @@ from alphazero.search.config import SearchConfig
 from alphazero.search.gumbel import finish_gumbel
 from alphazero.search.puct import most_visited_edge
 from alphazero.search.simulation import Leaves, Roots, expand_leaves, gather_leaves
-from alphazero.search.tree import NO_NODE, ROOT, Forest, Rules, keep_subtree, new_forest, tree_of
+from alphazero.search.tree import NO_NODE, ROOT, Forest, Rules, keep_subtree, new_forest, pack, tree_of
 from alphazero.settings import MoveRule
-from board.jit import kernel
+from board.jit import kernel, widen
 from board.planes import plane_set
 from board.position import POSITION, Boards
 from board.scoring import scoring_scratch
 from board.symmetry import symmetries
 
-MAX_EDGES = 40_000_000  # in one tree, about 500 MB; a search that fills its tree stops there
+MAX_EDGES = 8_000_000  # in one tree: about 100 MB
+_MAX_NODES = 250_000
 
 
 class SearchResult(NamedTuple):
@@ -58,8 +59,16 @@ def _advance(forest: Forest, actions: np.ndarray) -> None:
         keep_subtree(tree_of(forest, game), actions[game])
 
 
+@kernel
+def _fold(forest: Forest, game: int, below: int) -> None:
+    pack(tree_of(forest, game), widen(ROOT), below)
+
+
 class Search:
-    """Trees for up to `games` games of one size, searched in step. One thread owns it."""
+    """Trees for up to `games` games of one size, searched in step. One thread owns it.
+
+    A tree that fills its pool folds its least visited branches, and the search goes on.
+    """
 
     def __init__(self, config: SearchConfig, planes: str, moves: MoveRule, size: int, games: int) -> None:
         self.config, self.size = config, size
@@ -83,7 +92,9 @@ class Search:
             earliest_pass=moves.earliest_pass,
         )
         self._room = (3 if config.reuse_tree else 1) * config.simulations + 1
-        self.forest = new_forest(games, self._room, min(self._room * actions + 1, MAX_EDGES), actions)
+        nodes, edges = min(self._room, _MAX_NODES), min(self._room * actions + 1, MAX_EDGES)
+        self._can_fill = nodes < self._room or edges == MAX_EDGES
+        self.forest = new_forest(games, nodes, edges, actions)
         self._leaves = Leaves(
             planes=np.zeros((games * width, size * size, depth), np.uint8),
             komi=np.zeros(games * width, np.float32),
@@ -103,11 +114,13 @@ class Search:
         *,
         explore: bool = False,
         allowed: np.ndarray | None = None,
+        simulations: int | None = None,
         stop: Callable[[], bool] = lambda: False,
     ) -> SearchResult:
         """Search every game, from the subtrees that `advance` kept or else from nothing.
 
         `explore` adds noise at the root. `allowed` (bool [G, actions]) names a fresh root's moves.
+        `simulations` replaces the config's number, which it may pass only if that is MAX_SIMULATIONS.
         Once `stop` returns true, the search ends with what it has. A game's log needs room for at
         least one more move, and the search uses that room; the games themselves do not change.
         """
@@ -117,12 +130,14 @@ class Search:
         if not self._advanced:
             states["nodes"] = states["edges"] = 0
         self._advanced = False
-        states["budget"], states["started"] = self.config.simulations, 0
+        states["budget"], states["started"] = self.config.simulations if simulations is None else simulations, 0
         mask = np.zeros((count, actions), np.int8) if allowed is None else allowed.astype(np.int8, order="C")
         roots = Roots(self._noise(rng, (count, actions), explore), rng.integers(2**62, size=count), mask)
         leaves, rules = self._leaves, self._rules
         planes = leaves.planes.reshape(len(leaves.planes), self.size, self.size, -1)
         while True:
+            if self._can_fill:
+                self._make_room(states)
             if waiting := gather_leaves(self.forest, rules, boards, roots, leaves):
                 expand_leaves(self.forest, rules, leaves, evaluate(planes[:waiting], leaves.komi[:waiting]))
                 self.evaluations += waiting
@@ -140,9 +155,22 @@ class Search:
         if self.config.reuse_tree:
             _advance(self.forest, actions)
             states = self.forest.states
-            crowded = states["nodes"] + self.config.simulations > self._room
+            crowded = (states["nodes"] + self.config.simulations > self._room) & (not self._can_fill)
             states["nodes"][crowded] = states["edges"][crowded] = 0
             self._advanced = True
+
+    def keep(self) -> None:
+        """Let the next `run`, on the same positions, go on with these trees."""
+        self._advanced = True
+
+    def _make_room(self, states: np.ndarray) -> None:
+        width, (nodes, edges) = self._rules.width, (pool.shape[1] for pool in (self.forest.nodes, self.forest.edges))
+        full = (states["nodes"] + width >= nodes) | (states["edges"] + (width + 1) * (self.size**2 + 1) >= edges)
+        for game in np.flatnonzero(full).tolist():
+            below = 2
+            while 2 * states["nodes"][game] > nodes or 2 * states["edges"][game] > edges:
+                _fold(self.forest, game, below)
+                below += 1 + below // 2
 
     def _check(self, boards: Boards) -> None:
         positions = boards.positions

@@ -10,6 +10,7 @@ from alphazero.search.gumbel import begin_round, edge_visits, sample_candidates
 from alphazero.search.puct import mix_root_noise, puct_edge
 from alphazero.search.tree import (
     EXPANDED,
+    FOLDED,
     NO_NODE,
     PENDING,
     ROOT,
@@ -21,6 +22,7 @@ from alphazero.search.tree import (
     add_virtual_loss,
     back_up,
     tree_of,
+    unfold,
 )
 from board.jit import kernel, widen
 from board.move_rule import narrow_moves
@@ -30,6 +32,7 @@ from board.rules import is_over, legal_moves, play
 from board.scoring import area_score, sign_for
 
 SMALLEST_PRIOR = 1e-20  # every considered move keeps a finite logit
+_VISITS_PER_LEAF = 12  # PUCT's batches grow with the tree: in a small one, virtual loss would pick the moves
 
 
 class Leaves(NamedTuple):
@@ -68,6 +71,9 @@ def _descend(tree: Tree, rules: Rules, walker: Position, log: Log, edge: int) ->
             tree.edges[edge].child = add_node(tree, index)
             return widen(tree.edges[edge].child)
         index = widen(tree.edges[edge].child)
+        if tree.nodes[index].state == FOLDED:
+            tree.edges[edge].child = unfold(tree, index)
+            return widen(tree.edges[edge].child)
         if tree.nodes[index].state != EXPANDED:
             return NO_NODE if tree.nodes[index].state == PENDING else index
         edge = puct_edge(tree, rules, index)
@@ -122,7 +128,8 @@ def gather_leaves(forest: Forest, rules: Rules, boards: Boards, roots: Roots, le
             continue
         if not fresh and rules.gumbel:
             begin_round(tree, rules)
-        for place in range(1 if fresh else min(state.budget, state.candidates if rules.gumbel else rules.width)):
+        width = state.candidates if rules.gumbel else min(rules.width, 1 + tree.nodes[ROOT].visits // _VISITS_PER_LEAF)
+        for place in range(1 if fresh else min(state.budget, width)):
             if state.nodes == len(tree.nodes) or state.edges + len(leaves.legal) >= len(tree.edges):
                 state.budget = 0
                 break

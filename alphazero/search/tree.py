@@ -12,12 +12,14 @@ from board.jit import inlined, kernel, widen
 from board.position import record_type
 
 ROOT, NO_NODE = 0, -1
-PENDING, EXPANDED, TERMINAL = range(3)
+# A FOLDED node has kept its totals but lost its subtree; a visit leaves it REPLACED by a new node.
+PENDING, EXPANDED, TERMINAL, FOLDED, REPLACED = range(5)
 
 NODE = record_type(
     ("utility_sum", "f8"),  # value plus the margin's share: what search maximises
     ("value_sum", "f8"),
     ("score_sum", "f8"),
+    ("score_squares", "f8"),
     ("utility", "f4"),  # the network's own, or a finished game's
     ("parent", "i4"),
     ("first_edge", "i4"),
@@ -25,7 +27,7 @@ NODE = record_type(
     ("visits", "i4"),  # with the node's own evaluation
     ("virtual", "i4"),  # visits under way, each counted as a loss for whoever moved here
     ("state", "i4"),
-    ("moved_to", "i4"),  # scratch for `keep_subtree`
+    ("moved_to", "i4"),  # scratch for `pack`
 )
 EDGE = record_type(("prior", "f4"), ("child", "i4"), ("action", "i4"))
 TREE = record_type(
@@ -104,7 +106,17 @@ def add_node(tree: Tree, parent: int) -> int:
     node = tree.nodes[index]
     node.parent, node.first_edge, node.state = parent, tree.state.edges, PENDING
     node.edge_count = node.visits = node.virtual = 0
-    node.utility_sum = node.value_sum = node.score_sum = 0.0
+    node.utility_sum = node.value_sum = node.score_sum = node.score_squares = 0.0
+    return index
+
+
+@kernel
+def unfold(tree: Tree, folded: int) -> int:
+    """A new leaf with a folded node's totals. It goes last in the pool, as its edges will."""
+    index = add_node(tree, widen(NO_NODE))
+    tree.nodes[index] = tree.nodes[folded]
+    tree.nodes[index].first_edge, tree.nodes[index].state = tree.state.edges, PENDING
+    tree.nodes[folded].state = REPLACED
     return index
 
 
@@ -125,6 +137,7 @@ def back_up(tree: Tree, index: int, value: float, score: float, utility: float) 
         node.virtual -= 1
         node.value_sum += value
         node.score_sum += score
+        node.score_squares += score * score
         node.utility_sum += utility
         value, score, utility, index = -value, -score, -utility, node.parent
 
@@ -136,11 +149,21 @@ def keep_subtree(tree: Tree, action: int) -> None:
     for edge in range(nodes[ROOT].edge_count if tree.state.nodes else 0):
         if edges[edge].action == action:
             new_root = widen(edges[edge].child)
+    pack(tree, new_root, widen(0))
+
+
+@kernel
+def pack(tree: Tree, new_root: int, fold_below: int) -> None:
+    """Move the subtree of `new_root` to the front, folding its nodes with fewer visits than `fold_below`."""
+    nodes, edges = tree.nodes, tree.edges
     count = tree.state.nodes if new_root != NO_NODE and nodes[new_root].state == EXPANDED else 0
     kept = 0
     for index in range(count):
         parent = nodes[index].parent
-        stays = index == new_root or (index > new_root and nodes[parent].moved_to != NO_NODE)
+        held = index > new_root and nodes[parent].moved_to != NO_NODE and nodes[parent].state == EXPANDED
+        stays = index == new_root or (held and nodes[index].state != REPLACED)
+        if held and nodes[index].state == EXPANDED and nodes[index].visits < fold_below:
+            nodes[index].state, nodes[index].edge_count = FOLDED, 0
         nodes[index].moved_to = kept if stays else NO_NODE
         nodes[index].parent = nodes[parent].moved_to if stays and index != new_root else NO_NODE
         kept += stays

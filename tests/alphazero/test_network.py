@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+import torch
+
+from alphazero.blocks import BLOCKS
+from alphazero.evaluators import int8, make_evaluator
+from alphazero.evaluators.choice import calibration_positions
+from alphazero.evaluators.fp32 import Fp32Evaluator
+from alphazero.model import load_model
+from alphazero.model_file import MODEL_FORMAT
+from alphazero.storage import save_arrays
+from tests.helpers import CPU, needs_cuda, untrained
+
+every_block = pytest.mark.parametrize("block", ["basic", "preact", "bottleneck", "wide", "pyramid"])
+needs_int8 = pytest.mark.skipif(not int8.has_int8(), reason="this processor has no int8 path")
+
+
+def lived_in(**network):
+    """A model whose batch norms, komi weights and heads are far from their first values."""
+    model = untrained(7, **network)
+    with torch.no_grad():
+        for name, weights in model.network.named_parameters():
+            weights += (0.2 if weights.dim() == 1 or "points" in name else 0) * torch.randn_like(weights)
+        for _ in range(30):
+            model.network.train()(*map(torch.from_numpy, calibration_positions(model, 7)))
+    model.network.eval()
+    return model
+
+
+def assert_close_to_fp32(evaluate, model, count):
+    positions = [array[::-1][:count].copy() for array in calibration_positions(model, 7)]
+    for actual, expected in zip(evaluate(*positions), Fp32Evaluator(model.network)(*positions), strict=True):
+        assert np.abs(actual - expected).mean() <= 0.1 * expected.std() + 0.02 * np.abs(expected).mean() + 0.01
+
+
+@needs_int8
+@every_block
+@pytest.mark.parametrize("heads", ["pooled", "flat"])
+def test_int8_is_chosen_and_agrees_with_fp32(block, heads):
+    model = lived_in(block=block, heads=heads, planes="zero" if heads == "flat" else "rich")
+    evaluate = make_evaluator(model, 7, CPU)
+    assert evaluate.name == "int8"
+    assert_close_to_fp32(evaluate, model, 61)
+
+
+@needs_cuda
+@every_block
+def test_cuda_agrees_with_fp32_before_and_after_new_weights(block):
+    model, newer, gpu = lived_in(block=block), lived_in(block=block, seed=1), torch.device("cuda:0")
+    evaluate = make_evaluator(model, 7, gpu)
+    assert evaluate.name == "cuda"
+    for count in (5, 61):
+        assert_close_to_fp32(evaluate, model, count)
+    assert_close_to_fp32(make_evaluator(newer, 7, gpu, reuse=evaluate), newer, 61)
+
+
+@needs_int8
+def test_int8_that_fails_its_check_is_not_used(monkeypatch):
+    monkeypatch.setattr(int8, "POLICY_TOLERANCE", 1e-9)
+    assert make_evaluator(lived_in(), 7, CPU).name == "fp32"
+
+
+def test_a_block_that_int8_cannot_express_runs_in_fp32(monkeypatch):
+    monkeypatch.setitem(BLOCKS, "smooth", lambda config: torch.nn.GELU())
+    assert make_evaluator(untrained(block="smooth"), 5, CPU).name == "fp32"
+
+
+def test_wide_and_pyramid_grow_as_described():
+    def widths(**network):
+        layers = untrained(blocks=3, filters=8, **network).network.trunk.tower.modules()
+        return [layer.out_channels for layer in layers if getattr(layer, "kernel_size", None) == (3, 3)]
+
+    assert widths(block="wide", widen=3, stages=3) == [8, 8, 24, 24, 72, 72]
+    assert widths(block="pyramid", growth=2) == [10, 12, 14, 16, 18, 20]
+
+
+def test_output_that_is_not_finite_is_reported():
+    model = untrained()
+    model.network.heads.points.bias.data.fill_(np.nan)
+    with pytest.raises(FloatingPointError):
+        Fp32Evaluator(model.network)(*calibration_positions(model, 5))
+
+
+@every_block
+def test_a_saved_model_is_the_same_on_every_size(block):
+    (model := lived_in(block=block)).save("model.safetensors")
+    for size in (2, 19):
+        positions = calibration_positions(model, size)
+        before, after = (Fp32Evaluator(each.network)(*positions) for each in (model, load_model(".")))
+        assert (before.logits == after.logits).all()
+
+
+def test_damaged_and_foreign_files_are_refused(tmp_path):
+    (model := untrained()).save(path := tmp_path / "m")
+    whole = path.read_bytes()
+    for data in (b"", whole[:-9], whole[:-9] + b"123456789"):
+        path.write_bytes(data)
+        with pytest.raises(ValueError, match="damaged"):
+            load_model(path)
+    torch.save(model.network, path)
+    with pytest.raises(ValueError, match="not an alphazero model"):
+        load_model(path)
+    save_arrays(path, MODEL_FORMAT._replace(version=99), *model.pack())
+    with pytest.raises(ValueError, match="upgrade"):
+        load_model(path)
