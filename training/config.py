@@ -8,7 +8,7 @@ from alphazero.search import SearchConfig
 from alphazero.settings import MoveRule, NetworkConfig, Settings
 from board.position import MAX_SIZE, MIN_SIZE
 from selfplay.config import GameConfig, SelfPlayConfig
-from selfplay.match import MAX_GAMES
+from selfplay.match_config import MAX_GAMES
 
 DEFAULT_MINUTES = 10.0
 DEFAULT_LOSS = {"policy": 1.0, "value": 1.0, "ownership": 3.0, "score": 0.0}
@@ -17,48 +17,53 @@ DEFAULT_LOSS = {"policy": 1.0, "value": 1.0, "ownership": 3.0, "score": 0.0}
 class WindowConfig(Settings):
     """The window holds the latest `positions + growth * all positions so far`, within both caps."""
 
-    positions: int = Field(15_000, ge=1)
-    growth: float = Field(0.25, ge=0, le=1)  # paper: 1, so that only max_games binds
-    max_positions: int = Field(60_000, ge=1)
-    max_games: int = Field(500_000, ge=1)
+    positions: int = Field(default=15_000, ge=1)
+    growth: float = Field(default=0.25, ge=0, le=1)  # paper: 1, so that only max_games binds
+    max_positions: int = Field(default=60_000, ge=1)
+    max_games: int = Field(default=500_000, ge=1)
 
 
 class LearnerConfig(Settings):
-    batch: int = Field(256, ge=2, le=65536)  # paper: 2,048
-    reuse: float = Field(2.0, gt=0, le=1000)  # positions learned from, for each one played
-    value_lambda: float = Field(0.85, ge=0, le=1)  # of the value target's lambda-return; paper: 1, the result
+    batch: int = Field(default=256, ge=2, le=65536)  # paper: 2,048
+    reuse: float = Field(default=1.4, gt=0, le=1000)  # positions learned from, for each one played
+    value_lambda: float = Field(default=0.85, ge=0, le=1)  # of the value target's lambda-return; paper: 1, the result
     mask_policy: bool = True  # a softmax over the considered moves only; paper: false
 
 
 class OptimizerConfig(Settings):
     name: str = "muon"  # paper: momentum
-    learning_rate: float | None = Field(None, gt=0)  # by default the optimizer's own
-    weight_decay: float | None = Field(None, ge=0)  # by default the optimizer's own
-    momentum: float = Field(0.9, ge=0, lt=1)
-    warmup_steps: int = Field(20, ge=0)  # paper: 0
-    decay_share: float = Field(0.4, ge=0, le=1)  # the last part of the run, over which the rate falls; paper: 0
+    learning_rate: float | None = Field(default=None, gt=0)  # by default the optimizer's own
+    weight_decay: float | None = Field(default=None, ge=0)  # by default the optimizer's own
+    momentum: float = Field(default=0.9, ge=0, lt=1)
+    warmup_steps: int = Field(default=20, ge=0)  # paper: 0
+    decay_share: float = Field(default=0.4, ge=0, le=1)  # the last part of the run, over which the rate falls; paper: 0
     drop_steps: tuple[int, ...] = ()  # the rate falls tenfold at each; paper: 400,000 and 600,000
 
 
 class GateConfig(Settings):
     enabled: bool = False  # paper: true
-    every_steps: int = Field(1000, ge=1)
-    games: int = Field(400, ge=2, le=MAX_GAMES)
-    simulations: int = Field(1600, ge=0, le=100_000)
-    threshold: float = Field(0.55, ge=0, lt=1)
+    every_steps: int = Field(default=1000, ge=1)
+    games: int = Field(default=400, ge=2, le=MAX_GAMES)
+    simulations: int = Field(default=1600, ge=0, le=100_000)
+    threshold: float = Field(default=0.55, ge=0, lt=1)
+
+
+class RatingConfig(Settings):
+    share: float = Field(default=0.05, ge=0, le=0.5)  # the most of the run's time that rating may take
+    games: int = Field(default=96, ge=2, le=MAX_GAMES)  # for each model that is rated
 
 
 class StorageConfig(Settings):
-    checkpoint_seconds: float = Field(20.0, ge=0)
-    games_megabytes: float = Field(1000.0, gt=0)  # past this, the oldest games are deleted
+    checkpoint_seconds: float = Field(default=20.0, ge=0)
+    games_megabytes: float = Field(default=1000.0, gt=0)  # past this, the oldest games are deleted
 
 
 class RunConfig(Settings):
     base: str = "default"  # the shipped recipe that these settings start from
-    size: int = Field(9, ge=MIN_SIZE, le=MAX_SIZE)
-    seed: int = Field(0, ge=0, lt=2**63)
-    minutes: float | None = Field(None, ge=0)  # with neither limit, DEFAULT_MINUTES
-    games: int | None = Field(None, ge=1)
+    size: int = Field(default=9, ge=MIN_SIZE, le=MAX_SIZE)
+    seed: int = Field(default=0, ge=0, lt=2**63)
+    minutes: float | None = Field(default=None, ge=0)  # with neither limit, DEFAULT_MINUTES
+    games: int | None = Field(default=None, ge=1)
     start_from: str | None = None  # a model to take the first weights from
     network: NetworkConfig = NetworkConfig()
     moves: MoveRule = MoveRule()
@@ -70,4 +75,5 @@ class RunConfig(Settings):
     loss: dict[str, Annotated[float, Field(ge=0)]] = DEFAULT_LOSS  # each loss's weight
     optimizer: OptimizerConfig = OptimizerConfig()
     gate: GateConfig = GateConfig()
+    rating: RatingConfig = RatingConfig()
     storage: StorageConfig = StorageConfig()

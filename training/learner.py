@@ -33,9 +33,7 @@ class Learner:
         self._means: torch.Tensor | None = None  # stays on the device, so that a step need not wait for it
 
     def step(self, examples: Batch[np.ndarray], rate_factor: float) -> None:
-        batch = Batch(*(torch.from_numpy(array).to(self._device) for array in examples))
-        prediction = self.network(batch.planes, batch.komi, self._precision)
-        losses = {name: LOSSES[name](prediction, batch) for name in self._weights}
+        losses = self._losses_on(examples)
         self.network.zero_grad()
         torch.stack([weight * losses[name] for name, weight in self._weights.items()]).sum().backward()
         for optimizer, rates in zip(self._optimizers, self._full_rates, strict=True):
@@ -44,6 +42,19 @@ class Learner:
             optimizer.step()
         latest = torch.stack(list(losses.values())).detach()
         self._means = latest if self._means is None else latest.lerp(self._means, _LOSS_MEMORY)
+
+    def measure(self, examples: Batch[np.ndarray]) -> dict[str, float]:
+        """Each loss on `examples`, which are not learned from."""
+        self.network.eval()
+        with torch.no_grad():
+            losses = self._losses_on(examples)
+        self.network.train()
+        return {name: float(loss) for name, loss in losses.items()}
+
+    def _losses_on(self, examples: Batch[np.ndarray]) -> dict[str, torch.Tensor]:
+        batch = Batch(*(torch.from_numpy(array).to(self._device) for array in examples))
+        prediction = self.network(batch.planes, batch.komi, self._precision)
+        return {name: LOSSES[name](prediction, batch) for name in self._weights}
 
     def losses(self) -> dict[str, float]:
         """The recent mean of each loss, unweighted."""

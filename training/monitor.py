@@ -24,8 +24,14 @@ class Progress(NamedTuple):
     phase: str
     evaluator: str
     losses: dict[str, float]
-    recent_games: dict[str, float]  # mean_length, and the shares black_wins, short and resigned
+    unseen_losses: dict[str, float]  # on new games, before they are learned from
+    recent_games: dict[str, float]  # mean_length, and the shares black_wins, white_wins, short and resigned
     resign_below: float | None
+    wrong_resignations: float | None  # of those that played-out games would have made
+    elo: float | None  # of the last model rated, above the run's first
+    warnings: list[str]  # keys of `training.health.WARNINGS`
+    learning_seconds: float
+    rating_seconds: float
     gates_held: int
     gates_passed: int
 

@@ -14,6 +14,7 @@ from training.optimizers import optimizer_kind
 from training.recipe import Flat, build_config, flatten
 
 _LIMITS = ("minutes", "games")
+_FREE = ("storage.", "rating.")  # groups that a resume may change, since they do not touch learning
 _GPU_GAMES, _MOST_CPU_GAMES = 1024, 512
 _POSITIONS_PER_TURN = 4096
 _WORK_PER_TURN = 2e12  # multiply-adds: a few seconds on two cores, so that checkpoints stay frequent
@@ -69,7 +70,7 @@ def plan_resume(asked: Flat, stored: RunConfig, folder: Path) -> RunConfig:
     before = flatten(stored.model_dump())
     new_limits = dict.fromkeys(_LIMITS) if any(limit in asked for limit in _LIMITS) else {}
     config = build_config(before | new_limits | asked)
-    fixed = {key: before.get(key, 0.0) for key in asked if key not in _LIMITS and not key.startswith("storage.")}
+    fixed = {key: before.get(key, 0.0) for key in asked if key not in _LIMITS and not key.startswith(_FREE)}
     try:
         _refuse_changes(fixed, flatten(config.model_dump()), asked, f"the run in {folder} has")
     except ValueError as error:

@@ -6,13 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import pydantic
 import tomli_w
 
+from alphazero.settings import checked, read_toml
 from training.config import DEFAULT_LOSS, RunConfig
 
 Flat = dict[str, Any]
-MAX_RECIPE_BYTES = 100_000
 _SHIPPED = {path.stem: path for path in sorted((Path(__file__).parent / "recipes").glob("*.toml"))}
 
 
@@ -29,12 +28,7 @@ def read_recipe(recipe: str | Path) -> Flat:
     path = _SHIPPED[str(recipe)] if shipped else Path(recipe)
     if not path.is_file():
         raise ValueError(f"{recipe} is neither a recipe file nor one of {', '.join(_SHIPPED)}")
-    if path.stat().st_size > MAX_RECIPE_BYTES:
-        raise ValueError(f"{recipe} is too large for a recipe: the limit is {MAX_RECIPE_BYTES:,} bytes")
-    try:
-        own = flatten(tomllib.loads(path.read_text("utf-8-sig")))
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"{recipe} is not TOML in UTF-8: {error}") from None
+    own = flatten(read_toml(path))
     base = own.get("base", "default")
     if not isinstance(base, str) or base not in _SHIPPED:
         raise ValueError(f"{recipe}: base must be one of {', '.join(_SHIPPED)}, not {base!r}")
@@ -64,12 +58,7 @@ def build_config(settings: Flat) -> RunConfig:
             raise ValueError(f"there is no setting {key!r}" + (f"; did you mean {close[0]}?" if close else ""))
         group, dot, name = key.partition(".")
         (nested.setdefault(group, {}) if dot else nested)[name or key] = value
-    try:
-        return RunConfig(**nested)
-    except pydantic.ValidationError as error:
-        problem = error.errors()[0]
-        key = ".".join(map(str, problem["loc"][:2]))
-        raise ValueError(f"{key} cannot be {problem['input']!r}: {problem['msg'].lower()}") from None
+    return checked(RunConfig, nested)
 
 
 def format_recipe(config: RunConfig) -> str:

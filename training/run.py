@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import torch
 
 from alphazero.devices import pick_device, pick_threads, torch_threads
-from alphazero.storage import write_atomically
+from alphazero.storage import hold_folder, write_atomically
 from selfplay.threads import Stop
 from training.config import RunConfig
+from training.history import RunState
 from training.monitor import Progress
 from training.planning import first_model, plan_new_run, plan_resume
 from training.recipe import Flat, flatten, format_recipe, read_recipe
-from training.run_folder import Checkpoint, RunFolder, RunState
+from training.run_folder import Checkpoint, RunFolder
 from training.trainer import Trainer
 
 
@@ -66,7 +67,7 @@ def train(
     chosen_device, threads = pick_device(device), pick_threads(threads)
     if not folder.path.is_dir():
         plan(folder, asked, chosen_device, threads)  # refuse before the folder is made
-    with folder.locked(), torch_threads(threads), torch.random.fork_rng([]):
+    with hold_folder(folder.path, "run"), torch_threads(threads), torch.random.fork_rng([]):
         start = plan(folder, asked, chosen_device, threads)
         torch.default_generator.manual_seed(start.config.seed + start.state.steps)  # for a block with dropout
         folder.save(start)

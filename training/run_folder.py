@@ -4,21 +4,17 @@ The checkpoint is the one manifest: it counts the shards and the bytes of metric
 the run, so whatever a crash left beyond those is cut away.
 """
 
-import contextlib
 import dataclasses
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import filelock
 import numpy as np
 
 from alphazero.model import Model
 from alphazero.model_file import MODEL_NAME
 from alphazero.storage import (
     PARTIAL_SUFFIX,
-    Format,
     load_arrays,
     save_arrays,
     under_prefix,
@@ -29,27 +25,9 @@ from board import Game
 from selfplay.records import GameRecords, join, split
 from training.config import RunConfig
 from training.game_store import GameStore
+from training.history import ANCHOR, CHECKPOINT_FORMAT, CHECKPOINT_NAME, METRICS_NAME, RunState
 
-CHECKPOINT_FORMAT = Format("checkpoint", 1)
 _MOST_SAMPLES = 20
-
-
-@dataclass
-class RunState:
-    """How far a run has come."""
-
-    seconds: float = 0.0
-    games: int = 0
-    positions: int = 0
-    evaluations: int = 0
-    steps: int = 0
-    shards: int = 0
-    metrics_bytes: int = 0
-    early_model_saved: bool = False
-    gated_at_step: int = 0
-    gate_outcomes: dict[str, int] = field(default_factory=dict)  # of a gating match under way, by game number
-    gates_held: int = 0
-    gates_passed: int = 0
 
 
 class Checkpoint(NamedTuple):
@@ -65,29 +43,28 @@ class RunFolder:
         self.path = Path(path).expanduser()
         self.model = self.path / MODEL_NAME
         self.early_model = self.path / "early.safetensors"
-        self.checkpoint = self.path / "checkpoint.safetensors"
-        self.metrics = self.path / "metrics.jsonl"
+        self.checkpoint = self.path / CHECKPOINT_NAME
+        self.metrics = self.path / METRICS_NAME
         self.recipe = self.path / "recipe.toml"
         self.samples = self.path / "samples"
         self.games = GameStore(self.path / "games")
 
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        """Make the folder and hold it. The system frees the lock if the process dies."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = filelock.FileLock(self.path / "lock").acquire(timeout=0)
-        except filelock.Timeout:
-            raise ValueError(f"another run is using {self.path}") from None
-        with lock:
-            yield
+    def snapshot(self, number: int) -> Path:
+        return self.path / "rated" / f"{number:04}.safetensors"
 
     def load(self) -> Checkpoint | None:
         """None if no run has started here. Raises ValueError if starting one would overwrite something."""
-        if self.path.is_file():
-            raise ValueError(f"{self.path} is a file, not a folder")
         if not self.checkpoint.exists():
-            for path in (self.model, self.early_model, self.metrics, self.recipe, self.samples, self.games.folder):
+            rated = self.snapshot(ANCHOR).parent
+            for path in (
+                self.model,
+                self.early_model,
+                self.metrics,
+                self.recipe,
+                self.samples,
+                self.games.folder,
+                rated,
+            ):
                 if path.exists():
                     raise ValueError(f"{self.path} holds {path.name} but no checkpoint; use another folder")
             return None
@@ -109,11 +86,14 @@ class RunFolder:
         header = {"config": checkpoint.config.model_dump(), "state": dataclasses.asdict(checkpoint.state)}
         save_arrays(self.checkpoint, CHECKPOINT_FORMAT, arrays, header | {"model": model_header, "learner": numbers})
         checkpoint.model.save(self.model)
+        if checkpoint.state.steps == 0:
+            self.snapshot(ANCHOR).parent.mkdir(exist_ok=True)
+            checkpoint.model.save(self.snapshot(ANCHOR))
         self.games.trim(checkpoint.state.shards, checkpoint.config.storage.games_megabytes)
 
     def cut_back(self, state: RunState) -> None:
         """Remove what was written after the checkpoint that holds `state`."""
-        for folder in (self.games.folder, self.samples):
+        for folder in (self.games.folder, self.samples, self.snapshot(ANCHOR).parent):
             for path in folder.glob(f"*{PARTIAL_SUFFIX}"):
                 path.unlink()
         with self.metrics.open("ab") as file:

@@ -1,9 +1,8 @@
 """The loop of a run: self-play and learning take turns, with gating and checkpoints between."""
 
 import contextlib
-import dataclasses
+import copy
 import time
-from collections import deque
 from collections.abc import Callable
 
 import numpy as np
@@ -14,21 +13,26 @@ from alphazero.evaluators.choice import calibration_count
 from alphazero.evaluators.fp32 import Fp32Evaluator
 from alphazero.model import Model, Positions
 from selfplay.entrants import model_entrant
-from selfplay.match import MatchConfig, MatchGame, play_match
+from selfplay.match import play_match
+from selfplay.match_config import MatchConfig
 from selfplay.pool import SelfPlay
-from selfplay.records import RESIGNED, GameRecords, join, split, to_game
+from selfplay.records import GameRecords, join, split, to_game
+from selfplay.referee import MatchGame
 from selfplay.resignation import NEVER, ResignationTuner
 from selfplay.tally import Tally
 from selfplay.threads import Stop
+from training.health import RECENT_GAMES, RecentGames, diagnose
+from training.history import ANCHOR, rate_snapshots
 from training.learner import Learner
 from training.monitor import Monitor, Progress
 from training.optimizers import rate_factor
+from training.rating import Rater
 from training.run_folder import Checkpoint, RunFolder
 from training.window import Window
 
 EARLY_SHARE = 0.1  # of the run: when the model for the closing match is set aside
-_RECENT_GAMES = 200
-_PLAYING, _LEARNING, _CALIBRATING = range(3)  # each has its own stream of random numbers
+_UNSEEN_MEMORY = 0.7  # of the running means of the losses on new games
+_PLAYING, _LEARNING, _CALIBRATING, _VALIDATING = range(4)  # each has its own stream of random numbers
 
 
 class Trainer:
@@ -45,17 +49,20 @@ class Trainer:
         stop: Stop,
     ) -> None:
         self._folder, self._start, self._device, self._threads, self._stop = folder, start, device, threads, stop
-        self.config, self.state, self.model = start.config, dataclasses.replace(start.state), start.model
+        self.config, self.state, self.model = start.config, copy.deepcopy(start.state), start.model
         self._origin, self._saved_at = started - start.state.seconds, time.monotonic()
         self._monitor = Monitor(folder.metrics, self.progress, on_progress)
         self._resignation = ResignationTuner(self.config.selfplay.resign_error)
-        self._recent: deque[GameRecords] = deque(maxlen=_RECENT_GAMES)
+        self._recent, self._rater = RecentGames(self.config.size), Rater(self.config, folder, device, threads)
+        self._ratings, self._speed = rate_snapshots(self.state.snapshots), 0.0
         self._unsaved: list[GameRecords] = []
         self._selfplay: SelfPlay | None = None
         self._evaluator: Fp32Evaluator | None = None
         self._phase, self._resign_below = "starting", NEVER
         self._losses: dict[str, float] = {}
+        self._unseen_losses: dict[str, float] = {}
         self._recent_games: dict[str, float] = {}
+        self._warnings: list[str] = []
 
     def run(self) -> Progress:
         """Train until a limit is reached or `stop` is true, and save."""
@@ -66,6 +73,7 @@ class Trainer:
                 self._learn()
                 if self._done() >= 1:
                     break
+                self._take_stock()
                 self._play()
                 self._save_if_due()
             self._phase = "finished" if self._done() >= 1 else "stopped"
@@ -83,8 +91,14 @@ class Trainer:
             phase=self._phase,
             evaluator=self._evaluator.name if self._evaluator else "",
             losses=self._losses,
+            unseen_losses=self._unseen_losses,
             recent_games=self._recent_games,
-            resign_below=None if self._resign_below == NEVER else self._resign_below,
+            resign_below=None if self._resign_below == NEVER else round(self._resign_below, 2),
+            wrong_resignations=self._resignation.wrong_share,
+            elo=self._ratings.gap(-1, ANCHOR).elo if len(self._ratings.elo) > 1 else None,
+            warnings=self._warnings,
+            learning_seconds=round(state.learning_seconds, 2),
+            rating_seconds=round(state.rating_seconds, 2),
             gates_held=state.gates_held,
             gates_passed=state.gates_passed,
         )
@@ -136,13 +150,17 @@ class Trainer:
         for shard in reversed(shards):
             self._window.add(shard, self.state.positions)
         for shard in reversed(shards[:8]):
-            self._observe(split(shard))
+            self._observe(split(shard)[-2 * RECENT_GAMES :])
 
     def _play(self) -> None:
         assert self._selfplay and self._evaluator and self.config.selfplay.moves_per_turn
         self._phase, state = "self-play", self.state
-        moves = self.config.selfplay.moves_per_turn
-        games = self._selfplay.play_moves(moves, self._evaluator, self._resign_below, self._halted)
+        started, evaluations, config = time.monotonic(), self._selfplay.evaluations, self.config.selfplay
+        resign_below = self._resign_below if config.resign else NEVER
+        games = self._selfplay.play_moves(
+            self.config.selfplay.moves_per_turn, self._evaluator, resign_below, self._halted
+        )
+        self._speed = (self._selfplay.evaluations - evaluations) / max(1e-3, time.monotonic() - started)
         # Resigning before the first move, as at a hopeless komi, leaves nothing to learn from.
         games = [game for game in games if game.positions][: self.config.games and self.config.games - state.games]
         if games:
@@ -151,17 +169,35 @@ class Trainer:
             self._window.add(records, state.positions)
             self._unsaved += games
             self._observe(games)
+            self._validate(records.positions)
 
     def _observe(self, games: list[GameRecords]) -> None:
-        if self.config.selfplay.resign:
-            for game in games:
-                self._resignation.add(game)
-            self._resign_below = self._resignation.threshold()
-        self._recent += games
-        lengths, outcomes, endings = np.array([(g.length[0], g.outcome[0], g.ending[0]) for g in self._recent]).T
-        short = (lengths < self.config.size**2 / 2) & (endings != RESIGNED)
-        figures = {"mean_length": lengths, "black_wins": outcomes > 0, "short": short, "resigned": endings == RESIGNED}
-        self._recent_games = {name: round(float(values.mean()), 3) for name, values in figures.items()}
+        for game in games:
+            self._resignation.add(game, self._resign_below)
+            self._recent.add(game)
+        self._resign_below, self._recent_games = self._resignation.threshold(), self._recent.figures()
+
+    def _validate(self, new_positions: int) -> None:
+        count, rng = min(self.config.learner.batch, new_positions), self._rng(_VALIDATING, self.state.games)
+        if self.state.steps and count == self.config.learner.batch:
+            losses, before = self._learner.measure(self._window.sample(count, rng, new_positions)), self._unseen_losses
+            self._unseen_losses = {
+                name: round(loss + _UNSEEN_MEMORY * (before.get(name, loss) - loss), 4)
+                for name, loss in losses.items()
+                if np.isfinite(loss)
+            }
+
+    def _take_stock(self) -> None:
+        """Rate the model if there is time for it, note how games begin, and look for trouble."""
+        state = self.state
+        if self._rater.is_due(state, self.model, self._seconds(), self._speed):
+            self._phase = "rating"
+            self._rater.rate(state, self.model, self._seconds, self._halted)
+            self._ratings = rate_snapshots(state.snapshots)
+        if state.games >= 1.3 * max(map(int, state.openings), default=RECENT_GAMES // 4) and self._recent_games:
+            state.openings[str(state.games)] = self._recent.first_moves()
+        state.seconds = self._seconds()
+        self._warnings = diagnose(state, self._recent_games, self._losses, self._unseen_losses, self._ratings)
 
     def _steps_owed(self) -> int:
         return int(self.state.positions * self.config.learner.reuse / self.config.learner.batch) - self.state.steps
@@ -174,10 +210,10 @@ class Trainer:
                 continue
             if self._steps_owed() <= 0:
                 break
-            self._phase = "learning"
+            self._phase, started = "learning", time.monotonic()
             batch = self._window.sample(config.learner.batch, self._rng(_LEARNING, state.steps))
             self._learner.step(batch, rate_factor(config.optimizer, state.steps, self._done()))
-            state.steps += 1
+            state.steps, state.learning_seconds = state.steps + 1, state.learning_seconds + time.monotonic() - started
             self._save_if_due()
         if state.steps > steps_before:
             self._learner.check_finite()
@@ -207,7 +243,9 @@ class Trainer:
         search = config.search.model_copy(update={"simulations": config.gate.simulations, "reuse_tree": False})
         new, old = (model_entrant("", model, search, config.size, self._device) for model in (candidate, self.model))
         rules, seed = config.game, config.seed + state.steps
-        match = MatchConfig(config.gate.games, config.size, rules.komi, seed, ko=rules.ko, suicide=rules.suicide)
+        match = MatchConfig(
+            games=config.gate.games, size=config.size, komi=rules.komi, seed=seed, ko=rules.ko, suicide=rules.suicide
+        )
 
         def count(game: MatchGame) -> None:
             state.gate_outcomes[str(game.number)] = game.outcome
@@ -237,6 +275,7 @@ class Trainer:
         progress, state.metrics_bytes = self._monitor.write()
         state.seconds, state.evaluations = self._seconds(), progress.evaluations
         folder.save(Checkpoint(self.config, state, self.model, learner, tuple(self._selfplay.unfinished())))
+        self._rater.tidy(state)
         self._saved_at = time.monotonic()
         if self._monitor.error:
             raise self._monitor.error

@@ -51,9 +51,18 @@ class Window:
         stale = int(np.searchsorted(bounds[1:-1], bounds[-1] - self.positions, side="right"))
         self._chunks, self._bounds = self._chunks[stale:], bounds[stale:]
 
-    def sample(self, count: int, rng: np.random.Generator) -> Batch[np.ndarray]:
-        size, end = self.config.size, self._bounds[-1]
-        drawn, turns = np.sort(rng.integers(end - self.positions, end, count)), rng.integers(SYMMETRIES, size=count)
+    def sample(self, count: int, rng: np.random.Generator, newest: int | None = None) -> Batch[np.ndarray]:
+        """Positions from the whole window, or from its `newest` so many."""
+        end, span = self._bounds[-1], min(self.positions, newest or self.positions)
+        return self._examples(np.sort(rng.integers(end - span, end, count)), rng.integers(SYMMETRIES, size=count))
+
+    def examples_of(self, records: GameRecords) -> Batch[np.ndarray]:
+        """Every position of `records`, in order and upright. They replace what the window held."""
+        self._chunks, self._bounds = [IndexedRecords.of(records)], np.array([0, records.positions])
+        return self._examples(np.arange(records.positions), np.zeros(records.positions, np.int64))
+
+    def _examples(self, drawn: np.ndarray, turns: np.ndarray) -> Batch[np.ndarray]:
+        size, count = self.config.size, len(drawn)
         batch, edges = empty_batch(count, size, self._depth), np.searchsorted(drawn, self._bounds)
         for index in np.flatnonzero(np.diff(edges)):
             chunk, rows = self._chunks[index], np.arange(edges[index], edges[index + 1])

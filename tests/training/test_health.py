@@ -1,0 +1,51 @@
+"""Each warning, on a run that is broken on purpose."""
+
+import pytest
+
+from tests.helpers import TINY
+from training import train
+from training.health import WARNINGS, diagnose
+from training.history import History, RunState, rate_snapshots
+from training.recipe import build_config, flatten
+
+BROKEN = {
+    "early_passes": {"moves.earliest_pass": 0, "game.komi": 24.5, "search.score_weight": 0},
+    "one_colour": {"game.komi": 40},
+    "overfitting": {
+        "window.max_positions": 100,
+        "learner.reuse": 8,
+        "learner.value_lambda": 1,
+        "network.filters": 16,
+        "selfplay.moves_per_turn": 60,
+        "game.komi": 0.5,
+    },
+    "flat_rating": {"optimizer.learning_rate": 1e-9, "rating.share": 0.5, "rating.games": 60, "learner.reuse": 0.1},
+}
+
+
+@pytest.mark.parametrize("name", BROKEN)
+def test_the_warning_fires(name):
+    seen = set()
+    train(
+        "run",
+        settings=TINY | BROKEN[name],
+        games=3000,
+        threads=1,
+        on_progress=lambda p: seen.update(p.warnings),
+        stop=lambda: name in seen,
+    )
+    assert name in seen
+
+
+@pytest.mark.parametrize(
+    ("learning_seconds", "steps", "expected"), [(1, 20, ["starved_learner"]), (30, 20, []), (1, 900, [])]
+)
+def test_a_learner_starves_when_it_gets_little_time_and_few_steps(learning_seconds, steps, expected):
+    state = RunState(seconds=100, games=10, steps=steps, learning_seconds=learning_seconds)
+    assert diagnose(state, {}, {}, {}, rate_snapshots(state.snapshots)) == expected
+
+
+def test_warnings_name_real_settings_and_spare_a_sound_run(tiny_run):
+    settings = flatten(build_config({}).model_dump())
+    assert all(any(key in text for key in settings if "." in key) for text in WARNINGS.values())
+    assert not {"early_passes", "overfitting"} & set(History.read(tiny_run).metrics[-1]["warnings"])

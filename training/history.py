@@ -1,0 +1,76 @@
+"""How far a run has come, and what it has measured of itself. Reading it needs no torch."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from alphazero.storage import Format, load_arrays
+from selfplay.ratings import Ratings, fit_ratings
+from selfplay.tally import Tally
+
+CHECKPOINT_FORMAT = Format("checkpoint", 1)
+CHECKPOINT_NAME, METRICS_NAME = "checkpoint.safetensors", "metrics.jsonl"
+ANCHOR = 0  # the snapshot of the run's first model, whose Elo is 0
+
+
+class Snapshot(NamedTuple):
+    """A model that was rated."""
+
+    seconds: float
+    games: int
+    results: dict[str, list[int]]  # its wins, draws and losses, by the number of an earlier snapshot
+
+
+@dataclass
+class RunState:
+    seconds: float = 0.0
+    games: int = 0
+    positions: int = 0
+    evaluations: int = 0
+    steps: int = 0
+    shards: int = 0
+    metrics_bytes: int = 0
+    early_model_saved: bool = False
+    gated_at_step: int = 0
+    gate_outcomes: dict[str, int] = field(default_factory=dict)  # of a gating match under way, by game number
+    gates_held: int = 0
+    gates_passed: int = 0
+    learning_seconds: float = 0.0
+    rating_seconds: float = 0.0
+    snapshots: list[Snapshot] = field(default_factory=lambda: [Snapshot(0.0, 0, {})])
+    openings: dict[str, list[int]] = field(default_factory=dict)  # recent first moves by action, by games so far
+
+    def __post_init__(self) -> None:
+        self.snapshots = [Snapshot(*each) for each in self.snapshots]  # JSON gives plain lists
+
+
+def rate_snapshots(snapshots: Sequence[Snapshot]) -> Ratings:
+    tallies = {
+        (number, int(rival)): Tally(*counts)
+        for number, snapshot in enumerate(snapshots)
+        for rival, counts in snapshot.results.items()
+    }
+    return fit_ratings(tallies, len(snapshots))
+
+
+class History(NamedTuple):
+    folder: Path
+    settings: Mapping[str, Any]
+    state: RunState
+    metrics: list[dict[str, Any]]
+
+    @classmethod
+    def read(cls, folder: str | Path) -> "History":
+        """A run as it stands, even while it goes on. Raises ValueError if there is none."""
+        folder = Path(folder).expanduser()
+        if not (folder / CHECKPOINT_NAME).is_file():
+            raise ValueError(f"{folder} is not a run folder: it has no {CHECKPOINT_NAME}")
+        header, path = load_arrays(folder / CHECKPOINT_NAME, CHECKPOINT_FORMAT)[1], folder / METRICS_NAME
+        whole_lines = path.read_bytes().rpartition(b"\n")[0].splitlines() if path.exists() else []
+        try:
+            metrics = [json.loads(line) for line in whole_lines if line.strip()]
+        except ValueError:
+            raise ValueError(f"{path} is damaged") from None
+        return cls(folder, header["config"], RunState(**header["state"]), metrics)

@@ -1,0 +1,77 @@
+"""Rating a run's models as it goes, against earlier ones and the model that it started from."""
+
+import math
+import time
+from collections.abc import Callable
+
+import torch
+
+from alphazero.model import Model, load_model
+from alphazero.search import SearchConfig
+from selfplay.entrants import Entrant, model_entrant
+from selfplay.match import play_match
+from selfplay.match_config import MatchConfig
+from selfplay.threads import Stop
+from training.config import RunConfig
+from training.history import ANCHOR, RunState, Snapshot
+from training.run_folder import RunFolder
+
+_SEARCH = SearchConfig(simulations=2, considered=2, reuse_tree=False)  # the least that tests the value head too
+_AIM = 0.85  # of the allowed share: games can run long, and a rating that reaches the limit is cut off
+_SMALLEST_GROWTH = 1.05  # of the run's age between ratings, which keeps a long run's number small
+_ANCHOR_SHARE = 8  # the anchor, soon outclassed, gets one game for this many against each other opponent
+
+
+def opponents_of(newest: int) -> list[int]:
+    """The last snapshot, and a spaced-out older one, which stops errors adding up link by link."""
+    return sorted({max(ANCHOR, newest - 1), max(ANCHOR, (newest - 2) // 3 * 3), ANCHOR}, reverse=True)
+
+
+class Rater:
+    def __init__(self, config: RunConfig, folder: RunFolder, device: torch.device, threads: int) -> None:
+        self._config, self._folder, self._device, self._threads = config, folder, device, threads
+        self._cost: float | None = None  # of the last rating, in seconds
+
+    def is_due(self, state: RunState, model: Model, seconds: float, evaluations_a_second: float) -> bool:
+        last, rating = state.snapshots[-1], self._config.rating
+        if model.games == last.games or seconds < _SMALLEST_GROWTH * last.seconds:
+            return False
+        evaluations = rating.games * self._config.size**2 * (_SEARCH.simulations + 1)
+        cost = self._cost or 2 * evaluations / max(1.0, evaluations_a_second)
+        return state.rating_seconds + cost <= _AIM * rating.share * seconds
+
+    def rate(self, state: RunState, model: Model, seconds: Callable[[], float], stop: Stop) -> None:
+        """Add a snapshot of `model` to `state`, with its games."""
+        config, started, number = self._config, time.monotonic(), len(state.snapshots)
+        snapshot, newcomer = Snapshot(round(seconds(), 1), model.games, {}), self._entrant(model)
+
+        def must_stop() -> bool:
+            return stop() or state.rating_seconds + time.monotonic() - started >= 0.97 * config.rating.share * seconds()
+
+        rivals = [each for each in opponents_of(number) if self._folder.snapshot(each).exists()]
+        weights = [1 if rival == ANCHOR else _ANCHOR_SHARE for rival in rivals]
+        for rival, weight in zip(rivals, weights, strict=True):
+            games, rules = 2 * math.ceil(config.rating.games * weight / sum(weights) / 2), config.game
+            match = MatchConfig(games=games, size=config.size, komi=rules.komi, seed=number, ko=rules.ko)
+            opponent = self._entrant(load_model(self._folder.snapshot(rival)))
+            # Games this quick are bound by Python, which a second thread would only fight over.
+            threads = self._threads if model.network.multiply_adds(config.size) > 2e7 else 1
+            if (tally := play_match(newcomer, opponent, match, threads, stop=must_stop)).games == games:
+                snapshot.results[str(rival)] = list(tally)
+        if snapshot.results:
+            model.save(self._folder.snapshot(number))
+            state.snapshots = [*state.snapshots, snapshot]
+        spent = time.monotonic() - started
+        state.rating_seconds += spent
+        self._cost = spent * (1 if len(snapshot.results) == len(rivals) else 2)
+
+    def tidy(self, state: RunState) -> None:
+        """Delete the snapshots that no later rating will play. Call it once `state` is saved."""
+        newest = len(state.snapshots)
+        wanted = {rival for ahead in range(4) for rival in opponents_of(newest + ahead) if rival < newest}
+        for path in self._folder.snapshot(ANCHOR).parent.glob("[0-9]*.safetensors"):
+            if path not in map(self._folder.snapshot, wanted):
+                path.unlink()
+
+    def _entrant(self, model: Model) -> Entrant:
+        return model_entrant("", model, _SEARCH, self._config.size, self._device)
