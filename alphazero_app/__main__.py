@@ -1,0 +1,3 @@
+from alphazero_app.cli import main
+
+main()

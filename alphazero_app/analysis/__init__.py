@@ -1,0 +1,1 @@
+"""The JSON-lines analysis protocol of KataGo, as KaTrain uses it."""

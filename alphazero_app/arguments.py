@@ -1,0 +1,141 @@
+"""Every subcommand's options."""
+
+from argparse import ArgumentParser
+from typing import Any, NoReturn
+
+from alphazero_app import __version__
+
+_RULES = "area, tromp-taylor, chinese, japanese, korean, aga or new-zealand"
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+
+
+def build_parser() -> ArgumentParser:
+    parser = _Parser(prog="alphazero", description="Train, play and measure an AlphaGo Zero.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for define in (_train, _play, _gtp, _setup, _analyze, _analysis, _match, _report, _export_games, _bench):
+        name, summary = define.__name__[1:].replace("_", "-"), define.__doc__
+        define(commands.add_parser(name, help=summary, description=summary).add_argument)
+    return parser
+
+
+def _compute(add: Any) -> None:
+    add("--threads", type=int, metavar="N", help="default: the cores that this process may use")
+    add("--device", default="auto", help="cpu, cuda or cuda:N (default: the GPU if there is one)")
+
+
+def _model(add: Any) -> None:
+    add("--model", help="a model file, a run folder or a shipped name (default: the best shipped for the board)")
+
+
+def _train(add: Any) -> None:
+    """Train a bot by self-play. The same command again resumes."""
+    add("--recipe", metavar="NAME|FILE", help="default, zero, zero-paper, zero-paper-40 or a TOML file")
+    add("--size", type=int, metavar="N", help="of the board (default: 9)")
+    add("--minutes", type=float, metavar="M", help="in all, over every resume (default: 10)")
+    add("--games", type=int, metavar="N", help="stop at this many games; on the CPU such a run repeats exactly")
+    add("--out", metavar="DIR", help="the run's folder (default: runs/RECIPE-NxN)")
+    add("--seed", type=int, metavar="S")
+    add("--from", dest="start_from", metavar="MODEL", help="start from another run's weights")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="change one setting; may be repeated")
+    add("--print-config", action="store_true", help="print every setting as a recipe, and do not train")
+    add("--no-match", action="store_true", help="leave out the closing match")
+    _compute(add)
+
+
+def _play(add: Any) -> None:
+    """Play the bot in your browser, or in the terminal."""
+    _model(add)
+    add("--port", type=int, metavar="P", help="default: 8765, or any free port if that is taken")
+    add("--no-browser", action="store_true", help="only print the page's address")
+    add("--terminal", action="store_true", help="play here, for a machine with no screen")
+    add("--size", type=int, metavar="N", help="default: 9")
+    add("--colour", "--color", choices=["black", "white"], default="black", help="yours")
+    add("--level", type=int, default=3, metavar="1-8", help="default: 3")
+    add("--handicap", type=int, default=0, metavar="N")
+    add("--komi", type=float, metavar="K")
+    add("--rules", default="chinese", help=f"{_RULES} (default: chinese)")
+    _compute(add)
+
+
+def _gtp(add: Any) -> None:
+    """Be an engine for Sabaki, Lizzie, GoGui, a server or a referee."""
+    _model(add)
+    add("--visits", type=int, metavar="N", help="for each move (default: spend the clock, or with none a second)")
+    add("--level", type=int, metavar="1-8", help="from a beginner's opponent to full strength")
+    add("--rules", default="area", help=f"{_RULES} (default: area, which captures dead stones before passing)")
+    add("--ponder", action="store_true", help="think during the opponent's turn")
+    add("--no-resign", action="store_true")
+    add("--lag", type=float, default=0.1, metavar="SECONDS", help="kept back from each move's time (default: 0.1)")
+    add("--seed", type=int, metavar="S")
+    _compute(add)
+
+
+def _setup(add: Any) -> None:
+    """Print the lines to paste into Sabaki, Lizzie, GoGui and KaTrain."""
+    _model(add)
+    add("--level", type=int, metavar="1-8")
+
+
+def _analyze(add: Any) -> None:
+    """Review a game: win rate and score by move, and the worst mistakes."""
+    add("game", metavar="GAME.sgf")
+    _model(add)
+    add("--visits", type=int, default=400, metavar="N", help="for each position (default: 400)")
+    add("--mistakes", type=int, default=5, metavar="N", help="how many to show (default: 5)")
+    add("--json", action="store_true", help="print one JSON object")
+    add("--sgf", metavar="FILE", help="write the game with comments and better moves")
+    add("--chart", metavar="FILE", help="write a chart, as .png, .svg or .pdf")
+    _compute(add)
+
+
+def _analysis(add: Any) -> None:
+    """Answer analysis queries in the JSON lines that KaTrain speaks."""
+    _model(add)
+    _compute(add)
+
+
+def _match(add: Any) -> None:
+    """Play a match among models and GTP engines. The same command again resumes."""
+    add("players", nargs="+", metavar="PLAYER", help="MODEL, level:N, random, gnugo[:LEVEL], gtp:COMMAND or FILE.toml")
+    add("--games", type=int, metavar="N", help="for each pairing, colours alternating (default: 20)")
+    add("--size", type=int, metavar="N", help="default: 9")
+    add("--komi", type=float, metavar="K", help="default: 7 up to 9x9, else 7.5")
+    add("--visits", type=int, metavar="N", help="for our models (default: 400, or with a clock as many as fit)")
+    add("--clock", help="seconds: 300, 60+2 (Fischer), 60+3x10 (byo-yomi) or 60+30/5 (Canadian)")
+    add("--gauntlet", action="store_const", const=True, help="the first player meets each of the others")
+    add("--sprt", type=float, nargs=2, metavar=("ELO0", "ELO1"), help="stop once one of these leads is accepted")
+    add("--opening-moves", type=int, metavar="N", help="random moves that start each pair of games (default: 2)")
+    add("--timeout", type=float, metavar="SECONDS", help="for an engine's reply off the clock (default: 60)")
+    add("--seed", type=int, metavar="S")
+    add("--out", metavar="DIR", help="for the games and results (default: a new folder in runs/)")
+    add("--json", action="store_true", help="print one JSON object")
+    _compute(add)
+
+
+def _report(add: Any) -> None:
+    """Chart one run or several, as a web page and PNGs."""
+    add("runs", nargs="+", metavar="RUN")
+    add("--out", metavar="DIR", help="default: RUN/report, or runs/report for several")
+    add("--watch", action="store_true", help="follow a live run until Ctrl-C")
+    add("--tensorboard", action="store_true", help="also write TensorBoard logs (needs that extra)")
+
+
+def _export_games(add: Any) -> None:
+    """Write a run's games as SGF, and as arrays for other training code."""
+    add("run", metavar="RUN")
+    add("--out", metavar="DIR", help="a new or empty folder (default: RUN/export)")
+    add("--format", choices=["sgf", "npz", "both"], default="both")
+    add("--last", type=int, metavar="N", help="only the latest games")
+
+
+def _bench(add: Any) -> None:
+    """Measure this machine's speed at self-play and at thinking."""
+    add("--size", type=int, default=9, metavar="N")
+    add("--seconds", type=float, default=2.0, metavar="S", help="for each measurement (default: 2)")
+    add("--json", action="store_true", help="print one JSON object")
+    _compute(add)

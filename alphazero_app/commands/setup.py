@@ -1,0 +1,24 @@
+import sys
+from argparse import Namespace
+
+from alphazero.model_file import find_model
+from alphazero_app.console import command_line
+from selfplay.levels import find_level
+
+
+def run(options: Namespace) -> int:
+    find_level(options.level)
+    model = ["--model", str(find_model(options.model).absolute())] if options.model else []
+    engine = ["-m", "alphazero_app", "gtp", *model, *(["--level", str(options.level)] if options.level else [])]
+    # These three split the line themselves, and all of them know double quotes.
+    program, arguments = _quoted(sys.executable), " ".join(map(_quoted, [*engine, "--rules", "chinese"]))
+    print(f"Sabaki: Engines > Manage Engines > Add\n  Path:      {sys.executable}\n  Arguments: {arguments}\n")
+    print(f"Lizzie: Settings > Engine > Default Engine\n  {program} {arguments}\n")
+    print(f"GoGui: Program > New Program > Command\n  {program} {arguments}\n")
+    print("KaTrain: General & Engine Settings > Custom command")
+    print(f"  {command_line(sys.executable, '-m', 'alphazero_app', 'analysis', *model)}")
+    return 0
+
+
+def _quoted(word: str) -> str:
+    return f'"{word}"' if " " in word or "'" in word else word

@@ -1,0 +1,67 @@
+"""What several commands need of the terminal: a gentle stop, lines of input, and commands to copy."""
+
+import contextlib
+import os
+import queue
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+MAX_LINE_BYTES = 1_000_000
+
+
+@contextlib.contextmanager
+def stop_on_signal() -> Iterator[Callable[[], bool]]:
+    """Gives a function that is true after Ctrl-C or a request to end. A second Ctrl-C interrupts at once."""
+    asked = threading.Event()
+
+    def ask(number: int, _: object) -> None:
+        if asked.is_set() and number == signal.SIGINT:
+            raise KeyboardInterrupt
+        asked.set()
+
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [each for each in numbers if each == signal.SIGINT or signal.getsignal(each) != signal.SIG_IGN]  # nohup
+    previous = {number: signal.signal(number, ask) for number in numbers}
+    try:
+        yield asked.is_set
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def read_lines() -> queue.Queue[str | None]:
+    """Standard input as it arrives, then None. A line past MAX_LINE_BYTES is cut there, and ends in a NUL."""
+    lines: queue.Queue[str | None] = queue.Queue(1000)
+    # A stream of its own: at exit, Python cannot close a sys.stdin that a thread still reads.
+    source = os.fdopen(os.dup(sys.stdin.fileno()), encoding="utf-8-sig", errors="replace", newline="\n")
+
+    def read() -> None:
+        while line := (rest := source.readline(MAX_LINE_BYTES)):
+            while len(rest) == MAX_LINE_BYTES and not rest.endswith("\n"):
+                line, rest = f"{line[:100]}\0", source.readline(MAX_LINE_BYTES)
+            lines.put(line)
+        lines.put(None)
+
+    threading.Thread(target=read, daemon=True).start()
+    return lines
+
+
+def command_line(*words: object) -> str:
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(list(map(str, words)))
+
+
+def our_command() -> list[str]:
+    """The shortest way to run this installation from the current folder."""
+    script = shutil.which("alphazero", path=Path(sys.executable).parent)
+    if script is None:
+        return [sys.executable, "-m", "alphazero_app"]
+    if shutil.which("alphazero") == script:
+        return ["alphazero"]
+    nearby = Path(script).parent.parent.is_relative_to(Path.cwd())
+    return [str(Path(script).relative_to(Path.cwd())) if nearby else script]

@@ -1,0 +1,1 @@
+"""Charts: of training runs, and of a reviewed game."""
