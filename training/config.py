@@ -50,7 +50,7 @@ class GateConfig(Settings):
 
 class RatingConfig(Settings):
     share: float = Field(default=0.05, ge=0, le=0.5)  # the most of the run's time that rating may take
-    games: int = Field(default=96, ge=2, le=MAX_GAMES)  # for each model that is rated
+    games: int = Field(default=72, ge=2, le=MAX_GAMES)  # for each model that is rated
 
 
 class StorageConfig(Settings):

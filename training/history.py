@@ -40,10 +40,12 @@ class RunState:
     learning_seconds: float = 0.0
     rating_seconds: float = 0.0
     snapshots: list[Snapshot] = field(default_factory=lambda: [Snapshot(0.0, 0, {})])
+    unrated: list[Snapshot] = field(default_factory=list)  # they follow `snapshots` in number
     openings: dict[str, list[int]] = field(default_factory=dict)  # recent first moves by action, by games so far
 
     def __post_init__(self) -> None:
-        self.snapshots = [Snapshot(*each) for each in self.snapshots]  # JSON gives plain lists
+        # JSON gives plain lists.
+        self.snapshots, self.unrated = ([Snapshot(*each) for each in kind] for kind in (self.snapshots, self.unrated))
 
 
 def rate_snapshots(snapshots: Sequence[Snapshot]) -> Ratings:

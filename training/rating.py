@@ -19,7 +19,8 @@ from training.run_folder import RunFolder
 _SEARCH = SearchConfig(simulations=2, considered=2, reuse_tree=False)  # the least that tests the value head too
 _AIM = 0.85  # of the allowed share: games can run long, and a rating that reaches the limit is cut off
 _SMALLEST_GROWTH = 1.05  # of the run's age between ratings, which keeps a long run's number small
-_ANCHOR_SHARE = 8  # the anchor, soon outclassed, gets one game for this many against each other opponent
+_EARLY_SNAPSHOTS, _GAMES_PER_THREAD = 3, 24
+_ANCHOR_SHARE = 12  # the anchor, soon outclassed, gets one game for this many against each other opponent
 
 
 def opponents_of(newest: int) -> list[int]:
@@ -33,45 +34,49 @@ class Rater:
         self._cost: float | None = None  # of the last rating, in seconds
 
     def is_due(self, state: RunState, model: Model, seconds: float, evaluations_a_second: float) -> bool:
-        last, rating = state.snapshots[-1], self._config.rating
-        if model.games == last.games or seconds < _SMALLEST_GROWTH * last.seconds:
-            return False
+        """Set `model` aside if its turn has come, and say whether there is time to rate one."""
+        known, rating = state.snapshots + state.unrated, self._config.rating
         evaluations = rating.games * self._config.size**2 * (_SEARCH.simulations + 1)
-        cost = self._cost or 2 * evaluations / max(1.0, evaluations_a_second)
-        return state.rating_seconds + cost <= _AIM * rating.share * seconds
+        cost = self._cost or 3 * evaluations / max(1.0, evaluations_a_second)
+        has_time = state.rating_seconds + cost <= _AIM * rating.share * seconds
+        # The first models improve too fast to wait: one that beats the last in every game cannot be placed.
+        early = len(known) <= _EARLY_SNAPSHOTS and model.games > 2 * known[-1].games and rating.share > 0
+        ripe = model.games > known[-1].games and seconds >= _SMALLEST_GROWTH * known[-1].seconds
+        if early or (ripe and has_time and not state.unrated):
+            model.save(self._folder.snapshot(len(known)))
+            state.unrated.append(Snapshot(round(seconds, 1), model.games, {}))
+        return has_time and bool(state.unrated)
 
-    def rate(self, state: RunState, model: Model, seconds: Callable[[], float], stop: Stop) -> None:
-        """Add a snapshot of `model` to `state`, with its games."""
-        config, started, number = self._config, time.monotonic(), len(state.snapshots)
-        snapshot, newcomer = Snapshot(round(seconds(), 1), model.games, {}), self._entrant(model)
+    def rate(self, state: RunState, seconds: Callable[[], float], stop: Stop) -> None:
+        """Play the games of the oldest model that was set aside."""
+        config, started, number, results = self._config, time.monotonic(), len(state.snapshots), {}
 
         def must_stop() -> bool:
             return stop() or state.rating_seconds + time.monotonic() - started >= 0.97 * config.rating.share * seconds()
 
-        rivals = [each for each in opponents_of(number) if self._folder.snapshot(each).exists()]
-        weights = [1 if rival == ANCHOR else _ANCHOR_SHARE for rival in rivals]
+        rivals, newcomer = opponents_of(number), self._entrant(number)
+        weights = [1 if rival == ANCHOR and number > 2 else _ANCHOR_SHARE for rival in rivals]
         for rival, weight in zip(rivals, weights, strict=True):
             games, rules = 2 * math.ceil(config.rating.games * weight / sum(weights) / 2), config.game
             match = MatchConfig(games=games, size=config.size, komi=rules.komi, seed=number, ko=rules.ko)
-            opponent = self._entrant(load_model(self._folder.snapshot(rival)))
-            # Games this quick are bound by Python, which a second thread would only fight over.
-            threads = self._threads if model.network.multiply_adds(config.size) > 2e7 else 1
-            if (tally := play_match(newcomer, opponent, match, threads, stop=must_stop)).games == games:
-                snapshot.results[str(rival)] = list(tally)
-        if snapshot.results:
-            model.save(self._folder.snapshot(number))
-            state.snapshots = [*state.snapshots, snapshot]
+            threads = min(self._threads, math.ceil(games / _GAMES_PER_THREAD))
+            if (tally := play_match(newcomer, self._entrant(rival), match, threads, stop=must_stop)).games == games:
+                results[str(rival)] = list(tally)
+        if results:
+            state.snapshots.append(state.unrated.pop(0)._replace(results=results))
         spent = time.monotonic() - started
         state.rating_seconds += spent
-        self._cost = spent * (1 if len(snapshot.results) == len(rivals) else 2)
+        self._cost = spent * (1 if len(results) == len(rivals) else 2)
 
     def tidy(self, state: RunState) -> None:
         """Delete the snapshots that no later rating will play. Call it once `state` is saved."""
         newest = len(state.snapshots)
         wanted = {rival for ahead in range(4) for rival in opponents_of(newest + ahead) if rival < newest}
+        wanted |= set(range(newest, newest + len(state.unrated)))
         for path in self._folder.snapshot(ANCHOR).parent.glob("[0-9]*.safetensors"):
             if path not in map(self._folder.snapshot, wanted):
                 path.unlink()
 
-    def _entrant(self, model: Model) -> Entrant:
+    def _entrant(self, number: int) -> Entrant:
+        model = load_model(self._folder.snapshot(number))
         return model_entrant("", model, _SEARCH, self._config.size, self._device)

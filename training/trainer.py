@@ -192,7 +192,7 @@ class Trainer:
         state = self.state
         if self._rater.is_due(state, self.model, self._seconds(), self._speed):
             self._phase = "rating"
-            self._rater.rate(state, self.model, self._seconds, self._halted)
+            self._rater.rate(state, self._seconds, self._halted)
             self._ratings = rate_snapshots(state.snapshots)
         if state.games >= 1.3 * max(map(int, state.openings), default=RECENT_GAMES // 4) and self._recent_games:
             state.openings[str(state.games)] = self._recent.first_moves()
