@@ -31,7 +31,7 @@ def predicted_ownership(model: Model, games: Sequence[Game], turns: int = 1) -> 
 def final_outlook(model: Model, game: Game) -> Outlook:
     """The best judgement of life and death that is to be had. The same position always gets the same one."""
     outlook = playout_outlook(game, np.random.default_rng(0), _PLAYOUTS)
-    if not model.predicts_score:
+    if not model.predicts_score or game.size > model.network.size:  # on a larger board, it judges worse than they do
         return outlook
     # After a pass, the network would expect the game to end with every stone alive.
     unfinished = game.copy()

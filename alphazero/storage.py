@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import time
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -24,16 +25,27 @@ class Format(NamedTuple):
 
 def write_atomically(path: Path, data: bytes) -> None:
     """After any failure, `path` holds either all of its old bytes or all of `data`."""
+    if path.exists() and not path.is_file():
+        raise ValueError(f"cannot write {path}: it is not an ordinary file")
     partial = path.with_name(path.name + PARTIAL_SUFFIX)
     try:
         with partial.open("wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        _replace(partial, path)
     except OSError as error:
         partial.unlink(missing_ok=True)
         raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def _replace(partial: Path, path: Path) -> None:
+    for _ in range(20):
+        with contextlib.suppress(PermissionError):  # Windows refuses while another program reads the file
+            partial.replace(path)
+            return
+        time.sleep(0.1)
+    partial.replace(path)
 
 
 @contextlib.contextmanager

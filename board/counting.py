@@ -11,7 +11,7 @@ from board.rulesets import Ruleset
 from board.scoring import format_score
 
 _SIGNS = np.array([0, 1, -1], np.int8)  # by the stone on a point
-_DEAD_BELOW = -0.2  # a chain's mean ownership, for its own colour
+_LEAST_OWNED, _RIVALS_WEIGHT = -0.2, 0.6
 
 
 class Count(NamedTuple):
@@ -29,9 +29,16 @@ class Count(NamedTuple):
 
 
 def dead_stones(game: Game, ownership: np.ndarray) -> np.ndarray:
-    """bool [area]: the chains that `ownership` gives to the other colour."""
-    chains, own = game.chains.ravel(), ownership * _SIGNS[game.stones.ravel()]
-    return np.asarray(np.bincount(chains, own)[chains] < _DEAD_BELOW * np.bincount(chains)[chains])
+    """bool [area]: the chains that `ownership` does not expect to live.
+
+    Playouts let doomed chains escape at times. So the safer the opponent's stones are, as at the
+    end of a game, the better the odds that a chain needs.
+    """
+    chains, stones = game.chains.ravel(), game.stones.ravel()
+    own = ownership * _SIGNS[stones]
+    safety = np.bincount(stones, own, 3) / np.bincount(stones, minlength=3).clip(1)
+    needed = _LEAST_OWNED + _RIVALS_WEIGHT * safety[[EMPTY, WHITE, BLACK]].clip(0)[stones]
+    return np.asarray(np.bincount(chains, own)[chains] < needed * np.bincount(chains)[chains])
 
 
 def count_game(game: Game, rules: Ruleset, outlook: Outlook, dead: np.ndarray | None = None) -> Count:

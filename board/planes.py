@@ -45,15 +45,13 @@ def _encode_zero(position: Position, order: np.ndarray, out: np.ndarray) -> None
 
 @kernel
 def _encode_minimal(position: Position, order: np.ndarray, out: np.ndarray) -> None:
-    size, colour = position.side, position.to_play
+    size, colour, turn = position.side, position.to_play, (position.to_play == BLACK) << 24
+    words = out.view(np.uint32)  # a point's four planes, as one little-endian word
     for row in range(size):
-        for column in range(size):
-            stone = position.stones[row_start(row, size) + column]
-            target = order[row * size + column]
-            out[target, 0] = stone == colour
-            out[target, 1] = stone == opponent(colour)
-            out[target, 2] = stone == EMPTY
-            out[target, 3] = colour == BLACK
+        start, first = np.uint64(row_start(row, size)), np.uint64(row * size)
+        for column in range(np.uint64(size)):
+            stone = position.stones[start + column]
+            words[order[first + column], 0] = turn | 1 << 16 * (stone == EMPTY) + 8 * (stone == opponent(colour))
 
 
 @kernel

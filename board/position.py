@@ -49,6 +49,7 @@ POSITION = record_type(
     ("seen", "u1", SEEN_BITS // 8),  # a filter over the keys in the log
     ("stones", "u1", POINTS),
     ("held", "u1", POINTS),  # the colours that ever stood here, or-ed together
+    ("scratch", "u1", (2, POINTS)),  # for `legal_moves`
     ("past", "u2", POINTS),  # the last 8 boards, 2 bits each, the latest lowest
     ("head", "u2", POINTS),  # the point that stands for a stone's chain
     ("next_stone", "u2", POINTS),  # a ring through each chain

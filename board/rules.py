@@ -5,6 +5,7 @@ import numpy as np
 from board.chains import add_stone, adjacent_chains, chain_key, remove_chain, remove_stone
 from board.jit import kernel, widen
 from board.position import (
+    EDGE,
     EMPTY,
     NO_POINT,
     POSITIONAL,
@@ -22,6 +23,7 @@ from board.position import (
 )
 
 LEGAL, OCCUPIED, SUICIDE, KO, SUPERKO = range(5)
+_UNSURE = 2
 
 
 @kernel
@@ -73,21 +75,31 @@ def move_fault(position: Position, log: Log, action: int, colour: int) -> int:
 
 @kernel
 def legal_moves(position: Position, log: Log, out: np.ndarray) -> None:
-    """Fill `out` (int8 [actions]) with 1 where the player to move may play."""
-    size, colour, stones = position.side, position.to_play, position.stones
-    for row in range(size):
-        start = row_start(row, size)
-        for column in range(size):
-            point = start + column
-            airy = False
-            for near in neighbours(point, size):
-                airy |= stones[near] == EMPTY
-            empty = stones[point] == EMPTY
-            # A stone with a liberty, where its colour never stood, cannot repeat a position.
-            plain = airy & (position.held[point] & colour == 0)
-            out[row * size + column] = empty
-            if empty > plain:
-                out[row * size + column] = fault_at(position, log, point, colour) == LEGAL
+    """Fill `out` (int8 [actions]) with 1 where the player to move may play.
+
+    Most points are settled by loops without branches, whose unsigned indices let them use vector instructions.
+    """
+    size, colour, suicide = position.side, np.uint8(position.to_play), position.suicide != 0
+    stones, one, row = position.stones, np.uint64(1), np.uint64(size + 1)
+    gives_life, verdicts, end = position.scratch[0], position.scratch[1], np.uint64((size + 2) * (size + 1) + 1)
+    for point in range(end):
+        stone, in_atari = stones[point], position.liberties[position.head[point]] == 1
+        gives_life[point] = (stone == EMPTY) | ((stone != EDGE) & ((stone == colour) != in_atari))
+    for above in range(end - row - row):
+        point = above + row
+        survives = gives_life[above] | gives_life[point - one] | gives_life[point + one] | gives_life[point + row]
+        # A stone that survives, where its colour never stood, cannot repeat a position.
+        is_new = (survives != 0) & (position.held[point] & colour == 0)
+        verdicts[point] = (stones[point] == EMPTY) * (1 if is_new else _UNSURE if survives | suicide else 0)
+    for line in range(size):
+        start, first = np.uint64(row_start(line, size)), np.uint64(line * size)
+        seen = np.uint8(0)
+        for column in range(np.uint64(size)):
+            out[first + column] = verdicts[start + column]
+            seen |= verdicts[start + column]
+        for column in range(np.uint64(size if seen & _UNSURE else 0)):
+            if verdicts[start + column] == _UNSURE:
+                out[first + column] = fault_at(position, log, widen(start + column), position.to_play) == LEGAL
     out[size * size] = 1
 
 

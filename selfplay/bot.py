@@ -147,6 +147,8 @@ class Bot:
         """An action or RESIGN, within about `seconds`. `capture_dead` overrides rules that remove dead stones."""
         mind, seen, (visits, temperature) = self._mind_for(game.size), self._as_searched(game), self.level
         seconds = DEFAULT_SECONDS if visits is None and seconds is None else seconds
+        if seconds and game.position["passes"] and game.position["stone_count"] > game.pass_action / 3:
+            seconds = min(seconds, DEFAULT_SECONDS)  # the opponent thinks it is over, and should not be kept waiting
         end = time.monotonic() + (math.inf if seconds is None else seconds)
         analysis = self.analyse(game, visits, seconds and seconds * _MAIN_SEARCH_SHARE, report=report, every=every)
         if report:

@@ -44,7 +44,7 @@ class GtpPlayer(Contestant):
     ) -> None:
         self._command, self._stop, self._timeout, self.captures_dead = command, stop, timeout, captures_dead
         self._engine: EngineProcess | None = None
-        self._running = False
+        self._running = self._counts_periods = False
         self._game: Game | None = None
         self._known: list[Event] = []
         self._clock: Clock | None = None
@@ -70,7 +70,7 @@ class GtpPlayer(Contestant):
         if clock:
             overtime = clock.control.period and not clock.main
             count = clock.stones if clock.control.stones > 1 else clock.periods if self._counts_periods else 1
-            left = f"{int(clock.period)} {count}" if overtime else f"{int(clock.main)} 0"
+            left = f"{_seconds(clock.period, clock.control.period)} {count}" if overtime else f"{int(clock.main)} 0"
             self._offer(f"time_left {_letter(game.to_play)} {left}")
 
     def choose_moves(self, games: Sequence[Game]) -> list[int]:
@@ -101,8 +101,8 @@ class GtpPlayer(Contestant):
         return True
 
     def _announce(self, control: TimeControl) -> None:
-        main, period = int(control.main), max(1, int(control.period)) if control.period else 0
-        self._offer(f"time_settings {main} {period} {control.stones if period else 0}")
+        main, period = int(control.main), f"{control.period:g}"
+        self._offer(f"time_settings {main} {period} {control.stones if control.period else 0}")
         if control.increment:
             self._offer(f"kata-time_settings fischer {control.main} {control.increment}")
         byoyomi = f"kgs-time_settings byoyomi {main} {period} {control.periods}"
@@ -121,6 +121,11 @@ class GtpPlayer(Contestant):
             raise EngineError(f"it answered genmove badly: {error}") from None
         self._known.append(Event(action, game.to_play, False))
         return action
+
+
+def _seconds(left: float, period: float) -> str:
+    """GTP has only whole seconds, but a period that is not whole needs an engine that reads fractions anyway."""
+    return str(int(left)) if period % 1 == 0 else f"{left:.2f}"
 
 
 def _letter(colour: int) -> str:

@@ -9,6 +9,7 @@ from selfplay.records import RESIGNED, GameRecords
 from training.history import RunState
 
 RECENT_GAMES = 200
+START_UP_SECONDS = 60  # imports and compiling are not the learner's fault
 _FEWEST_SNAPSHOTS = 5
 
 WARNINGS = {
@@ -55,8 +56,9 @@ def diagnose(
         "early_passes": enough and games["short"] > 0.3,
         "one_colour": enough and max(games["black_wins"], games["white_wins"]) > 0.9,
         "overfitting": enough and "value" in losses and unseen.get("value", 0) > 2 * losses["value"] + 0.1,
-        "flat_rating": newest >= _FEWEST_SNAPSHOTS and gain.elo < 50 and gain.low < 0,
-        "starved_learner": state.seconds > 30
+        "flat_rating": (newest >= _FEWEST_SNAPSHOTS and gain.elo < 50 and gain.low < 0)
+        or (state.gates_held >= _FEWEST_SNAPSHOTS and not state.gates_passed),
+        "starved_learner": state.seconds > START_UP_SECONDS
         and state.games > 0
         and state.learning_seconds < 0.03 * state.seconds
         and state.steps < state.seconds,

@@ -6,12 +6,13 @@ from collections.abc import Callable
 
 import torch
 
+from alphazero.devices import torch_threads
 from alphazero.model import Model, load_model
 from alphazero.search import SearchConfig
 from selfplay.entrants import Entrant, model_entrant
 from selfplay.match import play_match
 from selfplay.match_config import MatchConfig
-from selfplay.threads import Stop
+from selfplay.threads import Stop, Threads
 from training.config import RunConfig
 from training.history import ANCHOR, RunState, Snapshot
 from training.run_folder import RunFolder
@@ -19,13 +20,13 @@ from training.run_folder import RunFolder
 _SEARCH = SearchConfig(simulations=2, considered=2, reuse_tree=False)  # the least that tests the value head too
 _AIM = 0.85  # of the allowed share: games can run long, and a rating that reaches the limit is cut off
 _SMALLEST_GROWTH = 1.05  # of the run's age between ratings, which keeps a long run's number small
-_EARLY_SNAPSHOTS, _GAMES_PER_THREAD = 3, 24
-_ANCHOR_SHARE = 12  # the anchor, soon outclassed, gets one game for this many against each other opponent
+_ANCHOR_EVERY, _ANCHOR_PART = 4, 20  # the anchor is soon outclassed, so it then plays seldom, and few games
 
 
 def opponents_of(newest: int) -> list[int]:
-    """The last snapshot, and a spaced-out older one, which stops errors adding up link by link."""
-    return sorted({max(ANCHOR, newest - 1), max(ANCHOR, (newest - 2) // 3 * 3), ANCHOR}, reverse=True)
+    """The last snapshot; an older one, which stops errors adding up link by link; and at times the anchor."""
+    earlier = {max(ANCHOR, newest - 1), max(ANCHOR, (newest - 2) // 3 * 3)}
+    return sorted(earlier | ({ANCHOR} if newest % _ANCHOR_EVERY == 0 else set()), reverse=True)
 
 
 class Rater:
@@ -39,8 +40,8 @@ class Rater:
         evaluations = rating.games * self._config.size**2 * (_SEARCH.simulations + 1)
         cost = self._cost or 3 * evaluations / max(1.0, evaluations_a_second)
         has_time = state.rating_seconds + cost <= _AIM * rating.share * seconds
-        # The first models improve too fast to wait: one that beats the last in every game cannot be placed.
-        early = len(known) <= _EARLY_SNAPSHOTS and model.games > 2 * known[-1].games and rating.share > 0
+        # Early models improve too fast to wait: one that beats the last in every game cannot be placed.
+        early = model.games > 2 * known[-1].games and rating.share > 0
         ripe = model.games > known[-1].games and seconds >= _SMALLEST_GROWTH * known[-1].seconds
         if early or (ripe and has_time and not state.unrated):
             model.save(self._folder.snapshot(len(known)))
@@ -54,14 +55,17 @@ class Rater:
         def must_stop() -> bool:
             return stop() or state.rating_seconds + time.monotonic() - started >= 0.97 * config.rating.share * seconds()
 
-        rivals, newcomer = opponents_of(number), self._entrant(number)
-        weights = [1 if rival == ANCHOR and number > 2 else _ANCHOR_SHARE for rival in rivals]
-        for rival, weight in zip(rivals, weights, strict=True):
-            games, rules = 2 * math.ceil(config.rating.games * weight / sum(weights) / 2), config.game
-            match = MatchConfig(games=games, size=config.size, komi=rules.komi, seed=number, ko=rules.ko)
-            threads = min(self._threads, math.ceil(games / _GAMES_PER_THREAD))
-            if (tally := play_match(newcomer, self._entrant(rival), match, threads, stop=must_stop)).games == games:
+        def play(rival: int) -> None:
+            games = 2 * math.ceil(config.rating.games / (4 if rival != ANCHOR or number <= 4 else _ANCHOR_PART))
+            match = MatchConfig(games=games, size=config.size, komi=config.game.komi, seed=number, ko=config.game.ko)
+            if (tally := play_match(newcomer, opponents[rival], match, 1, stop=must_stop)).games == games:
                 results[str(rival)] = list(tally)
+
+        # One thread for each opponent: shared out any further, the batches would be too small to be quick.
+        rivals, newcomer = opponents_of(number), self._entrant(number)
+        opponents = {rival: self._entrant(rival) for rival in rivals}
+        with torch_threads(1), Threads(self._threads) as pool:
+            list(pool.map(play, rivals))
         if results:
             state.snapshots.append(state.unrated.pop(0)._replace(results=results))
         spent = time.monotonic() - started

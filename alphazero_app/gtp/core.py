@@ -175,12 +175,12 @@ def loadsgf(session: Session, *words: str) -> str:
     turn = max(0, integer_of(words[-1]) - 1) if numbered else None
     try:
         record = Record.read(" ".join(words[:-1] if numbered else words))
-        session.start(record.game(turn))
+        # The record may say how to count, but only the controller can say that it removes dead stones.
+        named = find_ruleset(record.info("RU"), session.rules)
+        session.start(record.game(turn), named._replace(removes_dead=session.rules.removes_dead))
     except (ValueError, OSError):
         raise ValueError("cannot load file") from None
     session.komi = session.game.komi
-    # The record says how to count, but only the controller can say that it removes dead stones.
-    session.set_rules(record.rules._replace(removes_dead=session.bot.rules.removes_dead))
     return "black" if session.game.to_play == BLACK else "white"
 
 

@@ -21,6 +21,7 @@ class Session:
     def __init__(self, bot: "Future[Bot]", size: int, lag: float, input_waits: Callable[[], bool]) -> None:
         self._bot, self._size, self._lag, self.input_waits = bot, size, lag, input_waits
         self._game: Game | None = None
+        self._rules: Ruleset | None = None
         self.komi: float | None = None  # as the controller gave it; it outlasts the board
         self.clocks: dict[int, Clock] = {}
         self.received = time.monotonic()  # when the current command was taken up
@@ -38,17 +39,28 @@ class Session:
         assert self._game is not None
         return self._game
 
-    def start(self, game: Game) -> None:
+    @property
+    def rules(self) -> Ruleset:
+        """As the controller or the command line gave them. A loaded game may have its own."""
+        self._rules = self._rules or self.bot.rules
+        return self._rules
+
+    def start(self, game: Game, rules: Ruleset | None = None) -> None:
         """Begin a game, with full clocks and a warm bot."""
+        usual = self.rules
         self.bot.warm_up(game.size)
         self.bot.forget()
         self._game = game
-        self.set_rules(self.bot.rules)
+        self._apply(rules or usual)
         self.clocks = {colour: Clock(clock.control) for colour, clock in self.clocks.items()}
 
     def set_rules(self, rules: Ruleset) -> None:
-        self.bot.rules = rules
+        self._rules = rules
+        self._apply(rules)
+
+    def _apply(self, rules: Ruleset) -> None:
         self.game.position["ko_rule"], self.game.position["suicide"] = KO_RULES[rules.ko], rules.suicide
+        self.bot.rules = rules
 
     def set_time(self, control: TimeControl | None) -> None:
         self.bot.warm_up(self.game.size)

@@ -133,6 +133,14 @@ def test_scoring_under_announced_rules(send, tmp_path):
     assert send("final_score") == "B+0.5"
 
 
+def test_a_loaded_games_rules_last_for_that_game(send, tmp_path):
+    (tmp_path / "g.sgf").write_text("(;SZ[9]RU[Japanese])")
+    send(f"loadsgf {tmp_path / 'g.sgf'}")
+    assert "RU[Japanese]" in send("printsgf")
+    send("clear_board")
+    assert "RU[Chinese]" in send("printsgf")
+
+
 def test_cleanup_captures_dead_stones_even_under_polite_rules(send, tmp_path):
     load_finished(send, tmp_path)
     for command in ("kgs-rules chinese", "play b pass", "play w pass"):

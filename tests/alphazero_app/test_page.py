@@ -16,7 +16,7 @@ from tests.helpers import COMMAND, FINISHED, diagram
 
 BROWSER = os.environ.get("ALPHAZERO_TEST_BROWSER") or shutil.which("chromium")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")

@@ -33,6 +33,13 @@ def test_dead_stones_come_off_under_area_and_territory_scoring():
     assert count(game, "japanese").score == (30 + 1) - (23 + 1) - 6.5
 
 
+def test_no_stone_is_dead_in_the_opening():
+    game = Game(9)
+    for move in ("C3", "G7", "G3", "C7", "E5", "E6"):
+        game.play(move)
+        assert not count(game, "chinese").dead.any()
+
+
 def test_seki_lives_and_its_eyes_are_not_territory():
     game = diagram(SEKI, komi=0)
     area, territory = count(game, "chinese"), count(game, "japanese")

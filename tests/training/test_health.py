@@ -3,13 +3,14 @@
 import pytest
 
 from tests.helpers import TINY
-from training import train
-from training.health import WARNINGS, diagnose
-from training.history import History, RunState, rate_snapshots
+from training import health, train
+from training.health import WARNINGS
+from training.history import History
 from training.recipe import build_config, flatten
 
 BROKEN = {
-    "early_passes": {"moves.earliest_pass": 0, "game.komi": 24.5, "search.score_weight": 0},
+    "starved_learner": {"search.simulations": 300, "learner.reuse": 0.05},
+    "early_passes": {"moves.earliest_pass": 0, "size": 3, "game.komi": 20, "search.score_weight": 0},
     "one_colour": {"game.komi": 40},
     "overfitting": {
         "window.max_positions": 100,
@@ -24,25 +25,19 @@ BROKEN = {
 
 
 @pytest.mark.parametrize("name", BROKEN)
-def test_the_warning_fires(name):
+def test_the_warning_fires(name, monkeypatch):
+    monkeypatch.setattr(health, "START_UP_SECONDS", 2)
     seen = set()
     train(
         "run",
         settings=TINY | BROKEN[name],
         games=3000,
+        minutes=1,
         threads=1,
         on_progress=lambda p: seen.update(p.warnings),
         stop=lambda: name in seen,
     )
     assert name in seen
-
-
-@pytest.mark.parametrize(
-    ("learning_seconds", "steps", "expected"), [(1, 20, ["starved_learner"]), (30, 20, []), (1, 900, [])]
-)
-def test_a_learner_starves_when_it_gets_little_time_and_few_steps(learning_seconds, steps, expected):
-    state = RunState(seconds=100, games=10, steps=steps, learning_seconds=learning_seconds)
-    assert diagnose(state, {}, {}, {}, rate_snapshots(state.snapshots)) == expected
 
 
 def test_warnings_name_real_settings_and_spare_a_sound_run(tiny_run):

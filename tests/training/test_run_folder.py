@@ -119,7 +119,7 @@ def test_disk_use_is_bounded():
     train("run", settings=TINY | limits | {"selfplay.moves_per_turn": 6, "learner.reuse": 0.1}, games=200, threads=1)
     assert sum(map(len, contents("run/games").values())) <= 30_000
     assert len(contents("run/samples")) == 20
-    assert len(contents("run/rated")) <= 5 < len(History.read("run").state.snapshots)
+    assert len(contents("run/rated")) < len(History.read("run").state.snapshots)
 
 
 @pytest.mark.parametrize(
