@@ -13,10 +13,10 @@ from alphazero.evaluators.fp32 import Fp32Evaluator, join_outputs, split_outputs
 from alphazero.lowering import KOMI, PLANES, Convolve, Operation, Pad, lower, trace
 from alphazero.model import Positions
 from alphazero.network import KOMI_SCALE, Network
+from alphazero.search.simulation import BATCH_STEP
 
 # How far int8 may stray from fp32, on average: in the policy's total variation, and in the value.
 POLICY_TOLERANCE, VALUE_TOLERANCE = 0.1, 0.05
-_BATCH_STEP = 8  # oneDNN compiles kernels for each batch size, so few sizes are used
 Step = Callable[[dict[str, Tensor]], Tensor]
 
 
@@ -118,8 +118,8 @@ class Int8Evaluator(Fp32Evaluator):
 
     def run(self, planes: Tensor, komi: Tensor) -> np.ndarray:
         count = len(planes)
-        if count > _BATCH_STEP and count % _BATCH_STEP:
-            padded = torch.arange(count + -count % _BATCH_STEP) % count
+        if count > BATCH_STEP and count % BATCH_STEP:  # oneDNN compiles kernels for each batch size
+            padded = torch.arange(count + -count % BATCH_STEP) % count
             planes, komi = planes.index_select(0, padded), komi.index_select(0, padded)
         tensors = {PLANES: planes.permute(0, 3, 1, 2)}
         if self.network.config.komi_input:

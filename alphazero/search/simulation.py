@@ -12,7 +12,6 @@ from alphazero.search.tree import (
     EXPANDED,
     FOLDED,
     NO_NODE,
-    PENDING,
     ROOT,
     TERMINAL,
     Forest,
@@ -32,6 +31,8 @@ from board.rules import is_over, legal_moves, play
 from board.scoring import area_score, sign_for
 
 SMALLEST_PRIOR = 1e-20  # every considered move keeps a finite logit
+BATCH_STEP = 8  # evaluators may pad a batch to a multiple of this
+_WIDE = 16
 _VISITS_PER_LEAF = 12  # PUCT's batches grow with the tree: in a small one, virtual loss would pick the moves
 
 
@@ -63,7 +64,7 @@ def _utility(value: float, score: float, size: int, rules: Rules) -> float:
 
 @kernel
 def _descend(tree: Tree, rules: Rules, walker: Position, log: Log, edge: int) -> int:
-    """Follow a root edge, then PUCT, playing on `walker`. Returns the leaf, or NO_NODE if it is taken."""
+    """Follow a root edge, then PUCT, playing on `walker`. Returns the leaf, which may already be waiting."""
     index = widen(ROOT)
     while True:
         play(walker, log, widen(tree.edges[edge].action), walker.to_play)
@@ -75,7 +76,7 @@ def _descend(tree: Tree, rules: Rules, walker: Position, log: Log, edge: int) ->
             tree.edges[edge].child = unfold(tree, index)
             return widen(tree.edges[edge].child)
         if tree.nodes[index].state != EXPANDED:
-            return NO_NODE if tree.nodes[index].state == PENDING else index
+            return index
         edge = puct_edge(tree, rules, index)
 
 
@@ -112,6 +113,12 @@ def _count_finished_game(tree: Tree, rules: Rules, index: int, leaves: Leaves) -
 
 
 @kernel
+def _puct_width(tree: Tree, rules: Rules) -> int:
+    width = min(rules.width, 1 + tree.nodes[ROOT].visits // _VISITS_PER_LEAF)
+    return width if width < _WIDE else width // BATCH_STEP * BATCH_STEP
+
+
+@kernel
 def gather_leaves(forest: Forest, rules: Rules, boards: Boards, roots: Roots, leaves: Leaves) -> int:
     """Run each tree's next round of simulations as far as the network. Returns the leaves that wait."""
     count = 0
@@ -128,8 +135,12 @@ def gather_leaves(forest: Forest, rules: Rules, boards: Boards, roots: Roots, le
             continue
         if not fresh and rules.gumbel:
             begin_round(tree, rules)
-        width = state.candidates if rules.gumbel else min(rules.width, 1 + tree.nodes[ROOT].visits // _VISITS_PER_LEAF)
-        for place in range(1 if fresh else min(state.budget, width)):
+        width = 1 if fresh else state.candidates if rules.gumbel else _puct_width(tree, rules)
+        # A wide batch tries again when a walk ends at a leaf that already waits, so that it goes out full.
+        full, retries = count + width, 2 * width if width >= _WIDE and not rules.gumbel else 0
+        for place in range(width + retries):
+            if count == full or (state.budget == 0 and not fresh):
+                break
             if state.nodes == len(tree.nodes) or state.edges + len(leaves.legal) >= len(tree.edges):
                 state.budget = 0
                 break
@@ -142,8 +153,11 @@ def gather_leaves(forest: Forest, rules: Rules, boards: Boards, roots: Roots, le
             else:
                 edge = tree.candidates[place] if rules.gumbel else puct_edge(tree, rules, widen(ROOT))
                 index = _descend(tree, rules, leaves.walker[0], log, edge)
-                if index == NO_NODE:
-                    break
+                if tree.nodes[index].virtual:
+                    if not retries:
+                        break
+                    add_virtual_loss(tree, index)
+                    continue
                 state.budget -= 1
             add_virtual_loss(tree, index)
             if not fresh and (is_over(leaves.walker[0]) or leaves.walker[0].events == len(log)):

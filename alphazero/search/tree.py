@@ -129,12 +129,12 @@ def add_virtual_loss(tree: Tree, index: int) -> None:
 
 @kernel
 def back_up(tree: Tree, index: int, value: float, score: float, utility: float) -> None:
-    """Count a visit from a leaf to the root, in place of its virtual loss."""
-    tree.nodes[index].utility = utility
+    """Count a visit from a leaf to the root, in place of its virtual losses."""
+    tree.nodes[index].utility, losses = utility, tree.nodes[index].virtual
     while index != NO_NODE:
         node = tree.nodes[index]
         node.visits += 1
-        node.virtual -= 1
+        node.virtual -= losses
         node.value_sum += value
         node.score_sum += score
         node.score_squares += score * score

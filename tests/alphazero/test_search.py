@@ -105,6 +105,20 @@ def test_a_game_is_searched_alike_in_any_batch(root):
     assert (results[0].visits[0] == results[1].visits[0]).all()
 
 
+def test_wide_batches_go_out_full_and_leave_no_virtual_loss():
+    sizes = []
+
+    def narrow_minded(planes, komi):
+        sizes.append(len(planes))
+        return knows_nothing(planes, komi)._replace(
+            logits=np.tile(np.arange(82, dtype=np.float32) * -0.7, (len(planes), 1))
+        )
+
+    tree, result = search([Game(9)], narrow_minded, root="puct", simulations=3000, leaves=32)
+    assert (result.visits.sum(), max(sizes), np.median(sizes[-50:])) == (3000, 32, 32)
+    check_tree(tree.forest)
+
+
 def test_search_ends_on_a_board_full_of_cycles():
     tree, result = search([Game(2, 0.5)], root="puct", simulations=5000)
     assert result.visits.sum() == 5000
