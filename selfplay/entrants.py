@@ -50,12 +50,18 @@ class _ClockedBot(Contestant):
 
 
 def model_entrant(
-    name: str, model: Model, search: SearchConfig, size: int, device: torch.device, temperature: float = 0.0
+    name: str,
+    model: Model,
+    search: SearchConfig,
+    size: int,
+    device: torch.device,
+    temperature: float = 0.0,
+    cleans_up: bool = True,
 ) -> Entrant:
     evaluator, fit = make_evaluator(model, size, device), _EDGES_AT_ONCE // ((search.simulations + 1) * size * size)
     return Entrant(
         name,
-        lambda seed, stop: ModelPlayer(model, evaluator, search, seed, temperature, stop),
+        lambda seed, stop: ModelPlayer(model, evaluator, search, seed, temperature, stop, cleans_up),
         max(1, min(_MOST_GAMES_AT_ONCE, fit)),
     )
 

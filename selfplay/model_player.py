@@ -36,16 +36,19 @@ class ModelPlayer(Contestant):
         seed: int | np.random.Generator | None = None,
         temperature: float = 0.0,
         stop: Stop = lambda: False,
+        cleans_up: bool = True,
     ) -> None:
         self.model, self.evaluate, self.config, self.temperature = model, evaluate, config, temperature
         self.stop = stop  # ends a search early
+        self._cleans_up = cleans_up  # needless between two models, whose own searches count every stone
         self._rng = np.random.default_rng(seed)
         self._search: Search | None = None
 
     def choose_moves(self, games: Sequence[Game]) -> list[int]:
         result = self.think(games)
         actions = draw_moves(result.policy, self.temperature, self._rng) if self.temperature else result.action
-        return self.clean_up(games, actions.tolist(), result.values[:, -1].tolist())
+        chosen: list[int] = actions.tolist()
+        return self.clean_up(games, chosen, result.values[:, -1].tolist()) if self._cleans_up else chosen
 
     def think(self, games: Sequence[Game], allowed: np.ndarray | None = None) -> SearchResult:
         size = games[0].size

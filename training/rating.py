@@ -83,4 +83,4 @@ class Rater:
 
     def _entrant(self, number: int) -> Entrant:
         model = load_model(self._folder.snapshot(number))
-        return model_entrant("", model, _SEARCH, self._config.size, self._device)
+        return model_entrant("", model, _SEARCH, self._config.size, self._device, cleans_up=False)

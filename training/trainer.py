@@ -241,7 +241,10 @@ class Trainer:
         config, state, candidate = self.config, self.state, self._candidate()
         self._phase = "gating"
         search = config.search.model_copy(update={"simulations": config.gate.simulations, "reuse_tree": False})
-        new, old = (model_entrant("", model, search, config.size, self._device) for model in (candidate, self.model))
+        new, old = (
+            model_entrant("", model, search, config.size, self._device, cleans_up=False)
+            for model in (candidate, self.model)
+        )
         rules, seed = config.game, config.seed + state.steps
         match = MatchConfig(
             games=config.gate.games, size=config.size, komi=rules.komi, seed=seed, ko=rules.ko, suicide=rules.suicide
