@@ -5,10 +5,10 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 .PHONY: train test lint
 
-train: .venv/installed
+train: .venv/installed .venv/gnugo-sought
 	$(BIN)/alphazero train $(ARGS)
 
-test: .venv/extras-installed
+test: .venv/extras-installed .venv/gnugo-sought
 	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/extras-installed
@@ -26,4 +26,8 @@ lint: .venv/extras-installed
 
 .venv/extras-installed: .venv/installed
 	$(PIP) --editable ".[bench,tensorboard,test]"
+	touch $@
+
+.venv/gnugo-sought: | .venv/installed
+	@sh scripts/fetch-gnugo $(BIN) || echo "To see the bot play GNU Go, install it: apt install gnugo, or brew install gnu-go."
 	touch $@

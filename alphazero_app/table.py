@@ -40,7 +40,7 @@ class Table:
         bot.forget()
         if wish.handicap > 1:
             game.place_handicap(bot.handicap_points(wish.size, wish.handicap))
-        record, names = Record.of(game, rules), ["You", f"alphazero level {wish.level}"]
+        record, names = Record.of(game, rules), ["You", f"Bot, level {wish.level}"]
         record.set_info(**dict(zip(("PB", "PW"), names if wish.colour == "black" else names[::-1], strict=True)))
         return cls(record, bot)
 

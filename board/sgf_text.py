@@ -36,7 +36,12 @@ def parse_tree(source: str | bytes) -> sgf_grammar.Coarse_game_tree:
     brackets = np.frombuffer(_ALL_BUT_PARENTHESES.sub(b"", data), np.uint8)
     if (depth := np.cumsum(np.where(brackets == ord("("), 1, -1)).max(initial=0)) > MAX_NESTING:
         raise ValueError(f"its variations nest deeper than the limit of {MAX_NESTING:,}")
-    return sgf_grammar.parse_sgf_game(data + b")" * depth)  # some programs never close the game
+    try:
+        return sgf_grammar.parse_sgf_game(data + b")" * depth)  # some programs never close the game
+    except ValueError as error:
+        tokens, end = sgf_grammar.tokenise(data)
+        stray = data[end:].strip()[:20].decode(errors="ignore") if tokens and "end of" in str(error) else ""
+        raise ValueError(f"it stops being SGF at {stray!r}" if stray else str(error)) from None
 
 
 def text_of(node: Node, name: str) -> str:

@@ -78,4 +78,5 @@ class Clock:
         # With no overtime, the last moves of a long game must still be paid for.
         reserve = 0.0 if self.period or self.control.increment else moves_left * _MOVE_OVERHEAD
         wanted = max(0.0, self.main - reserve) / moves_left + 0.9 * self.control.increment + overtime
-        return max(0.0, min(wanted, 0.5 * self.main + overtime) - lag)
+        # On a very short clock the margin would leave no time at all, so there it guards only the deadline.
+        return max(0.0, min(max(wanted - lag, wanted / 3), 0.5 * self.main + overtime - lag))

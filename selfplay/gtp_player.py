@@ -1,8 +1,11 @@
 """An outside GTP engine as a player."""
 
 import contextlib
+import os
 import shutil
+import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -20,8 +23,9 @@ _GRACE_SECONDS = 0.2  # past its clock, an engine has lost; this only keeps its 
 
 
 def find_gnugo() -> str | None:
-    # Debian puts it in /usr/games, which is often not on the PATH.
-    return shutil.which("gnugo") or shutil.which("gnugo", path="/usr/games")
+    # Debian puts it in /usr/games, and our Makefile beside Python. Neither need be on the PATH.
+    places = os.pathsep.join([*os.get_exec_path(), "/usr/games", str(Path(sys.executable).parent)])
+    return shutil.which("gnugo", path=places)
 
 
 def gnugo_command(level: int, seed: int) -> list[str]:

@@ -39,5 +39,6 @@ class ResignationTuner:
         if not self._recent:
             return NEVER
         resigned, wrong = np.sum(self._recent, axis=0)
-        safe = (resigned >= _FEWEST_GAMES) & (wrong < self.error * resigned)
+        # A standard error in hand, or the rate on later games would be over the limit half the time.
+        safe = (resigned >= _FEWEST_GAMES) & (wrong + np.sqrt(wrong) < self.error * resigned)
         return float(_THRESHOLDS[safe].max(initial=NEVER))

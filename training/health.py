@@ -17,7 +17,7 @@ WARNINGS = {
     "one_colour": "One colour wins nearly every game, so the value head has nothing to learn: change game.komi.",
     "overfitting": "The value head does much worse on unseen games than on those it learns from: "
     "lower learner.reuse, or raise window.positions.",
-    "flat_rating": "The rating has not risen over the last half of the run: change optimizer.learning_rate, "
+    "flat_rating": "The rating has not risen over the last three quarters of the run: change optimizer.learning_rate, "
     "or raise network.filters if the run is long.",
     "starved_learner": "The learner is starved: it spends nearly all its time waiting for games. "
     "Lower search.simulations, or raise learner.reuse.",
@@ -50,8 +50,10 @@ def diagnose(
 ) -> list[str]:
     """The names of the `WARNINGS` that apply now."""
     enough, newest = state.games >= RECENT_GAMES and bool(games), len(state.snapshots) - 1
-    halfway = int(np.searchsorted([each.seconds for each in state.snapshots], state.snapshots[-1].seconds / 2, "right"))
-    gain = ratings.gap(newest, max(0, halfway - 1))
+    # Ratings are noisy and level off before the rate falls, so this looks a long way back, from the better of two.
+    ages = [each.seconds for each in state.snapshots]
+    earlier = int(np.searchsorted(ages, ages[-1] / 4, "right")) - 1
+    gain = max(ratings.gap(recent, earlier) for recent in (newest, max(0, newest - 1)))
     signs = {
         "early_passes": enough and games["short"] > 0.3,
         "one_colour": enough and max(games["black_wins"], games["white_wins"]) > 0.9,

@@ -66,6 +66,7 @@ def test_deep_nesting_needs_no_recursion():
     ("text", "cause"),
     [
         ("", "no SGF"),
+        ("(;B[aa] été ;W[bb])", "stops being SGF at .été"),
         ("(;SZ[9:7])", "square"),
         ("(;SZ[9];B[zz])", r"B\[zz\] is not on"),
         ("(;KM[lots])", "not a number"),

@@ -10,7 +10,15 @@ from training.recipe import build_config, flatten
 
 BROKEN = {
     "starved_learner": {"search.simulations": 300, "learner.reuse": 0.05},
-    "early_passes": {"moves.earliest_pass": 0, "size": 3, "game.komi": 20, "search.score_weight": 0},
+    "early_passes": {
+        "size": 7,
+        "moves.earliest_pass": 0,
+        "search.score_weight": 0,
+        "search.root": "puct",
+        "search.first_play": "zero",
+        "search.simulations": 12,
+        "selfplay.sampled_moves": 99,
+    },
     "one_colour": {"game.komi": 40},
     "overfitting": {
         "window.max_positions": 100,

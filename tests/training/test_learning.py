@@ -106,8 +106,8 @@ def test_the_resignation_threshold_keeps_errors_under_its_rate(tiny_run):
         outlook = rng.uniform(-1, -0.4)  # Black's, and well calibrated
         outcome = 1 if rng.random() < (1 + outlook) / 2 else -1
         tuner.add(template._replace(outlook=np.array([outlook, 0.9]), outcome=np.array([outcome])), tuner.threshold())
-    assert -0.92 < tuner.threshold() < -0.68  # errors average 5% at -0.8
-    assert 0.01 < tuner.wrong_share < 0.09
+    assert -0.96 < tuner.threshold() < -0.72  # errors average 5% at -0.8
+    assert 0.01 < tuner.wrong_share < 0.06
 
 
 def test_the_zero_recipe_gates_and_resigns():

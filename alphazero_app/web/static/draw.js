@@ -62,10 +62,11 @@ export function drawBoard(board, size, turn, { ownership, count, hints }) {
 
 export const graphSpan = (moves) => Math.max(moves, 20);
 
-// Black's share fills the graph from below. `winrates` has gaps where a turn is not analysed yet.
+// Black's share fills the graph from below. It stops at the first turn that is not analysed yet.
 export function drawGraph(graph, winrates, moves, now) {
   const x = (turn) => (100 * turn) / graphSpan(moves);
-  const points = winrates.flatMap((winrate, turn) => (winrate == null ? [] : [[x(turn), 100 * (1 - winrate)]]));
+  const points = [];
+  for (let turn = 0; winrates[turn] != null; turn++) points.push([x(turn), 100 * (1 - winrates[turn])]);
   graph.replaceChildren();
   if (points.length) {
     add(graph, "polygon", { class: "share", points: [[points[0][0], 100], ...points, [points.at(-1)[0], 100]].join(" ") });
