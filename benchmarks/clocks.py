@@ -62,7 +62,10 @@ def main() -> None:
             found["forfeits and losses on time"] += bool(table.forfeit)
             found["resigned"] += resigned
             found["resigned, and won when played on"] += resigned and could_have_won(table.game, bot)
-            found["passes that lost a won game"] += table.outcome < 1 and not resigned and passed_a_win_away(table)
+            suspect = table.outcome < 1 and not resigned and passed_a_win_away(table)
+            found["passes that lost a won game"] += suspect
+            if suspect or table.forfeit:
+                print(table.game, table.to_sgf("engine", "rival"), sep="\n")
     print(dict(found))
 
 

@@ -1,5 +1,6 @@
 """The engine's memory, minute by minute, while it ponders one position for ten minutes."""
 
+import itertools
 import re
 import time
 
@@ -13,9 +14,13 @@ def main() -> None:
         for minute in range(1, 11):
             time.sleep(60)
             print(f"minute {minute}: {engine.memory_info().rss / 1e6:.0f} MB", flush=True)
-        analysis = engine.communicate("lz-analyze 100\n")[0]
-    visits = sum(map(int, re.findall(r"visits (\d+)", analysis)))
-    print(f"{visits:,} visits")
+        # Folding a full tree cannot be interrupted, so its pauses bound how late analysis can stop.
+        print("lz-analyze 2", file=engine.stdin, flush=True)
+        lines = [(time.perf_counter(), engine.stdout.readline()) for _ in range(2000)]
+        engine.communicate()
+    visits = sum(map(int, re.findall(r"visits (\d+)", lines[-1][1])))
+    pause = max(later[0] - earlier[0] for earlier, later in itertools.pairwise(lines))
+    print(f"{visits:,} visits; the longest wait between lines that are asked for every 0.02 s: {pause:.3f} s")
 
 
 if __name__ == "__main__":

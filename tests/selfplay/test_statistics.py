@@ -37,6 +37,7 @@ def test_95_percent_intervals_cover_the_truth_that_often(truth, games, draws):
         tallies = {(a, b): Tally.of(outcomes(rng, truth[a] - truth[b], games, draws)) for a, b in pairs}
         ratings = fit_ratings(tallies, len(truth))
         covered += [ratings.gap(p, -1).low <= truth[p] <= ratings.gap(p, -1).high for p in range(len(truth) - 1)]
+    print(f"covered: {np.mean(covered):.1%}")
     assert 0.93 <= np.mean(covered) <= 0.98
 
 
@@ -60,6 +61,7 @@ def test_sprt_keeps_its_error_rates(truth, wrong, draws, opening_bias):
             if sprt.accepted:
                 break
         verdicts.append(sprt.accepted)
+    print(f"wrong: {verdicts.count(wrong) / 600:.1%}")
     assert None not in verdicts
     assert 0.015 <= verdicts.count(wrong) / 600 <= 0.068  # 5%, and two standard errors of this simulation
 
