@@ -82,9 +82,9 @@ def legal_moves(position: Position, log: Log, out: np.ndarray) -> None:
     size, colour, suicide = position.side, np.uint8(position.to_play), position.suicide != 0
     stones, one, row = position.stones, np.uint64(1), np.uint64(size + 1)
     gives_life, verdicts, end = position.scratch[0], position.scratch[1], np.uint64((size + 2) * (size + 1) + 1)
-    for point in range(end):
-        stone, in_atari = stones[point], position.liberties[position.head[point]] == 1
-        gives_life[point] = (stone == EMPTY) | ((stone != EDGE) & ((stone == colour) != in_atari))
+    for at in range(end):
+        stone, in_atari = stones[at], position.liberties[position.head[at]] == 1
+        gives_life[at] = (stone == EMPTY) | ((stone != EDGE) & ((stone == colour) != in_atari))
     for above in range(end - row - row):
         point = above + row
         survives = gives_life[above] | gives_life[point - one] | gives_life[point + one] | gives_life[point + row]

@@ -50,7 +50,8 @@ class Rater:
 
     def rate(self, state: RunState, seconds: Callable[[], float], stop: Stop) -> None:
         """Play the games of the oldest model that was set aside."""
-        config, started, number, results = self._config, time.monotonic(), len(state.snapshots), {}
+        config, started, number = self._config, time.monotonic(), len(state.snapshots)
+        results: dict[str, list[int]] = {}
 
         def must_stop() -> bool:
             return stop() or state.rating_seconds + time.monotonic() - started >= 0.97 * config.rating.share * seconds()
