@@ -1,3 +1,5 @@
+import time
+
 import pytest
 import torch
 
@@ -18,5 +20,7 @@ def _on_one_core_in_a_scratch_folder(tmp_path, monkeypatch):
 def tiny_run(tmp_path_factory):
     """A finished run's folder, to be read and not changed."""
     folder = tmp_path_factory.mktemp("runs") / "tiny"
-    train(folder, settings=TINY | {"rating.share": 0.4, "rating.games": 8}, games=300, threads=1, device="cpu")
+    # Backdating the start gives it time to spend on ratings, however slow this machine is.
+    settings, started = TINY | {"rating.share": 0.4, "rating.games": 8}, time.monotonic() - 50
+    train(folder, settings=settings, games=300, threads=1, device="cpu", started=started)
     return folder

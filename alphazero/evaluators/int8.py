@@ -15,8 +15,8 @@ from alphazero.model import Positions
 from alphazero.network import KOMI_SCALE, Network
 from alphazero.search.simulation import BATCH_STEP
 
-# How far int8 may stray from fp32, on average: in the policy's total variation, and in the value.
-POLICY_TOLERANCE, VALUE_TOLERANCE = 0.1, 0.05
+# How far int8 may stray from fp32 on average: in the policy's total variation, the value, and the lead per point.
+POLICY_TOLERANCE, VALUE_TOLERANCE, SCORE_TOLERANCE = 0.1, 0.05, 0.015
 Step = Callable[[dict[str, Tensor]], Tensor]
 
 
@@ -137,4 +137,5 @@ class Int8Evaluator(Fp32Evaluator):
 def _agree(actual: Evaluation, expected: Evaluation) -> bool:
     policies = [torch.from_numpy(each.logits).softmax(1) for each in (actual, expected)]
     variation = float((policies[0] - policies[1]).abs().sum(1).mean()) / 2
-    return variation < POLICY_TOLERANCE and bool(np.abs(actual.value - expected.value).mean() < VALUE_TOLERANCE)
+    value, score = (float(np.abs(ours - theirs).mean()) for ours, theirs in zip(actual[1:], expected[1:], strict=True))
+    return variation < POLICY_TOLERANCE and value < VALUE_TOLERANCE and score < SCORE_TOLERANCE * actual.logits.shape[1]

@@ -1,5 +1,6 @@
 """The search as its callers see it. Python runs once a batch; kernels do the rest."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -60,8 +61,20 @@ def _advance(forest: Forest, actions: np.ndarray) -> None:
 
 
 @kernel
-def _fold(forest: Forest, game: int, below: int) -> None:
-    pack(tree_of(forest, game), widen(ROOT), below)
+def _fold(forest: Forest, game: int, usage: np.ndarray) -> None:
+    """Free half of a tree's pool in one pass. `usage` (zeros, int64 [32, 2]) is space to work in."""
+    tree = tree_of(forest, game)
+    for index in range(1, tree.state.nodes):
+        node = tree.nodes[index]
+        usage[int(math.log2(tree.nodes[node.parent].visits)), 0] += 1
+        usage[int(math.log2(node.visits)), 1] += node.edge_count
+    nodes, edges, power = 0, 0, len(usage)
+    while power > 1 and 2 * (nodes + usage[power - 1, 0]) < len(tree.nodes):
+        if 2 * (edges + usage[power - 1, 1]) >= len(tree.edges):
+            break
+        power -= 1
+        nodes, edges = nodes + usage[power, 0], edges + usage[power, 1]
+    pack(tree, widen(ROOT), 1 << power)
 
 
 class Search:
@@ -95,6 +108,8 @@ class Search:
         nodes, edges = min(self._room, _MAX_NODES), min(self._room * actions + 1, MAX_EDGES)
         self._can_fill = nodes < self._room or edges == MAX_EDGES
         self.forest = new_forest(games, nodes, edges, actions)
+        if self._can_fill:
+            _fold(self.forest, 0, np.zeros((32, 2), np.int64))  # compiled now, and not on someone's clock
         self._leaves = Leaves(
             planes=np.zeros((games * width, size * size, depth), np.uint8),
             komi=np.zeros(games * width, np.float32),
@@ -167,10 +182,7 @@ class Search:
         width, (nodes, edges) = self._rules.width, (pool.shape[1] for pool in (self.forest.nodes, self.forest.edges))
         full = (states["nodes"] + width >= nodes) | (states["edges"] + (width + 1) * (self.size**2 + 1) >= edges)
         for game in np.flatnonzero(full).tolist():
-            below = 2
-            while 2 * states["nodes"][game] > nodes or 2 * states["edges"][game] > edges:
-                _fold(self.forest, game, below)
-                below += 1 + below // 2
+            _fold(self.forest, game, np.zeros((32, 2), np.int64))
 
     def _check(self, boards: Boards) -> None:
         positions = boards.positions

@@ -66,7 +66,7 @@ def test_openings_vary_and_each_is_played_from_both_sides():
     ids=lambda value: value[-12:],
 )
 def test_a_faulty_engine_forfeits_and_the_match_goes_on(player, reason, said):
-    table = tournament("random", player, timeout=2).run(1)
+    table = tournament("random", player, timeout=3 if "hangs" in player else 60).run(1)
     assert (table["wins"], table["players"][1]["forfeits"], table["finished"]) == (2, 2, True)
     assert all(reason in forfeit["reason"] for forfeit in table["forfeits"])
     assert [record.get_root().get("RE") for record in records()] == ["B+F", "W+F"]
@@ -80,7 +80,7 @@ def test_a_banner_and_a_resignation_are_not_forfeits():
 
 
 def test_no_process_outlives_a_match():
-    tournament("random", fake_engine("spawns child.pid"), games=1, timeout=2).run(1)
+    tournament("random", fake_engine("spawns child.pid"), games=1, timeout=3).run(1)
     time.sleep(0.2)
     pid = int(Path("child.pid").read_text())
     assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE

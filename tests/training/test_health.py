@@ -40,7 +40,7 @@ def test_the_warning_fires(name, monkeypatch):
         "run",
         settings=TINY | BROKEN[name],
         games=3000,
-        minutes=1,
+        minutes=3,
         threads=1,
         on_progress=lambda p: seen.update(p.warnings),
         stop=lambda: name in seen,

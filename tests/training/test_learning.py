@@ -110,12 +110,16 @@ def test_the_resignation_threshold_keeps_errors_under_its_rate(tiny_run):
     assert 0.01 < tuner.wrong_share < 0.06
 
 
-def test_the_zero_recipe_gates_and_resigns():
-    small = {"search.simulations": 12, "gate.every_steps": 150, "gate.games": 16, "gate.simulations": 4}
-    progress = train("run", "zero", TINY | small | {"selfplay.played_out_share": 0.5}, games=500, threads=1).progress
-    assert progress.gates_held == progress.steps // 150 > progress.gates_passed > 0
-    assert progress.recent_games["resigned"] > 0
-    assert load_model("run").network.config.heads == "flat"
+@pytest.mark.parametrize(("threshold", "passes"), [(0.45, True), (0.55, False)])
+def test_the_zero_recipe_gates_and_resigns(threshold, passes):
+    # At this komi White always wins, so every gating match is level and Black learns to give up.
+    gate = {"gate.every_steps": 100, "gate.games": 4, "gate.simulations": 2, "gate.threshold": threshold}
+    games = {"game.komi": 40, "search.simulations": 8, "selfplay.played_out_share": 0.5, "learner.reuse": 3}
+    progress = train("run", "zero", TINY | gate | games, games=250, threads=1).progress
+    assert progress.gates_held == progress.steps // 100 > 0
+    assert progress.gates_passed == progress.gates_held * passes
+    assert (load_model("run").games > 0) == passes
+    assert progress.recent_games["resigned"] > 0 or not passes
 
 
 def test_the_paper_scale_network_plays_and_takes_a_step(tiny_run):

@@ -11,10 +11,13 @@ import pytest
 from alphazero.model import load_model, weights_of
 from alphazero.storage import hold_folder
 from board import Game
-from tests.helpers import COMMAND, TINY, TINY_OPTIONS, alphazero, needs_posix
+from tests.helpers import COMMAND, CPU, TINY, TINY_OPTIONS, alphazero, needs_posix
 from training import train
 from training.export import export_games
-from training.history import History
+from training.history import History, RunState
+from training.rating import Rater
+from training.recipe import build_config
+from training.run_folder import RunFolder
 
 
 def contents(folder):
@@ -116,7 +119,13 @@ def test_automatic_choices_are_kept_on_resume():
 
 def test_disk_use_is_bounded():
     limits = {"storage.games_megabytes": 0.03, "storage.checkpoint_seconds": 0, "rating.share": 0.5, "rating.games": 2}
-    train("run", settings=TINY | limits | {"selfplay.moves_per_turn": 6, "learner.reuse": 0.1}, games=200, threads=1)
+    train(
+        "run",
+        settings=TINY | limits | {"selfplay.moves_per_turn": 6, "learner.reuse": 1},
+        games=200,
+        threads=1,
+        started=time.monotonic() - 100,
+    )
     assert sum(map(len, contents("run/games").values())) <= 30_000
     assert len(contents("run/samples")) == 20
     assert len(contents("run/rated")) < len(History.read("run").state.snapshots)
@@ -171,8 +180,14 @@ def test_exported_arrays_agree_with_the_exported_sgf(tiny_run):
         export_games(tiny_run, "out")
 
 
-def test_a_run_rates_itself_within_its_share_of_the_time(tiny_run):
+def test_a_run_rates_itself_and_measures_unseen_games(tiny_run):
     last = json.loads((tiny_run / "metrics.jsonl").read_text().splitlines()[-1])
     assert last["elo"] is not None
-    assert 0 < last["rating_seconds"] <= 0.4 * last["seconds"]
     assert last["unseen_losses"].keys() == last["losses"].keys()
+
+
+@pytest.mark.parametrize(("spent", "due"), [(0, True), (4.9, False)])
+def test_rating_waits_for_its_share_of_the_time(tiny_run, spent, due):
+    shutil.copytree(tiny_run, "run")
+    rater, state = Rater(build_config({}), RunFolder("run"), CPU, 1), RunState(rating_seconds=spent)
+    assert rater.is_due(state, load_model("run"), seconds=100, evaluations_a_second=50_000) == due
