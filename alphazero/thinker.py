@@ -81,6 +81,11 @@ def _moves_between(earlier: Game, game: Game) -> list[int] | None:
     if any(earlier.position[rule] != game.position[rule] for rule in rules) or events[: len(before)] != before:
         return None
     later = events[len(before) :]
+    passes = earlier.position["passes"]
+    for event in later:
+        passes = passes + 1 if event.action == game.pass_action else 0
+    if passes != game.position["passes"]:
+        return None
     colours = [event.colour for event in later] + [game.to_play]
     in_turn = all((colour == earlier.to_play) == (index % 2 == 0) for index, colour in enumerate(colours))
     return [event.action for event in later] if in_turn and not any(event.is_setup for event in later) else None

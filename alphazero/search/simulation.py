@@ -160,7 +160,9 @@ def gather_leaves(forest: Forest, rules: Rules, boards: Boards, roots: Roots, le
                     continue
                 state.budget -= 1
             add_virtual_loss(tree, index)
-            if not fresh and (is_over(leaves.walker[0]) or leaves.walker[0].events == len(log)):
+            # A node that was once the end stays so, even if a kept tree now has room below it.
+            ended = tree.nodes[index].state == TERMINAL or leaves.walker[0].events == len(log)
+            if not fresh and (ended or is_over(leaves.walker[0])):
                 _count_finished_game(tree, rules, index, leaves)
             else:
                 _offer(tree, rules, roots, log, game, index, leaves, count)

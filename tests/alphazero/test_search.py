@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -154,3 +156,21 @@ def test_the_thinker_keeps_its_tree_only_where_it_still_holds():
         thinker.think(game, 500, lambda: False)
         change()
         assert kept() == 1
+
+
+def test_a_tree_is_dropped_when_its_pass_no_longer_counts():
+    model = dataclasses.replace(untrained(3, planes="minimal"), moves=ALL_MOVES)
+    thinker, game = Thinker(model, knows_nothing, 3, 1, np.random.default_rng(0)), Game(3)
+    thinker.think(game, 2000, lambda: False)
+    game.play("pass")
+    game.position["passes"] = 0
+    assert thinker.think(game, 1, lambda: False).visits == 1
+
+
+def test_a_kept_tree_survives_a_log_that_grows():
+    config, game = SearchConfig(root="puct", simulations=300), Game(3)
+    tree, rng = Search(config, "minimal", ALL_MOVES, 3, 1), np.random.default_rng(0)
+    for room in (2, 100):
+        tree.run(Game.stack([game], room), knows_nothing, rng)
+        check_tree(tree.forest)
+        tree.keep()
