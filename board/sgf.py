@@ -133,10 +133,10 @@ class Record:
 
     def marked_dead(self) -> np.ndarray | None:
         """bool [area]: the stones that the last node dims or puts in territory. None if it marks no territory."""
-        node, stones = self.nodes[-1], self.game().stones.ravel()
+        node = self.nodes[-1]
         if "TB" not in node and "TW" not in node:
             return None
-        dead = np.zeros(self.size**2, bool)
+        dead, stones = np.zeros(self.size**2, bool), self.game().stones.ravel()
         for name, victims in zip(_COUNT_MARKS, (stones == WHITE, stones == BLACK, stones != EMPTY), strict=True):
             points = self._points(node, name)
             dead[points] |= victims[points]

@@ -89,12 +89,12 @@ class Bot:
         if self._mind is None or self._mind.size != size:
             mind, game = self._mind_for(size), Game(size)
             mind.thinker.think(game, 2, lambda: False)
+            planes = game.planes(mind.model.network.config.planes)
             for batch in (*range(1, 9), 16, 24, 32) if mind.model.network.multiply_adds(size) < 1e9 else ():
-                planes = game.planes(mind.model.network.config.planes)
                 with torch_threads(mind.thinker.threads):
                     mind.helper.evaluate(np.repeat(planes[None], batch, 0), np.zeros(batch, np.float32))
             game.considered_mask(keep_eyes=True)
-            self.count(game, playouts=1)
+            count_game(game, self.rules, playout_outlook(game, self._rng, 1))
             self.forget()
 
     def forget(self) -> None:
@@ -188,13 +188,12 @@ class Bot:
             game.setup([self.analyse(game, 1, allowed=np.append(allowed, False)).best.action])
         return [event.action for event in game.events]
 
-    def count(self, game: Game, dead: np.ndarray | None = None, playouts: int | None = None) -> Count:
+    def count(self, game: Game, dead: np.ndarray | None = None) -> Count:
         """The game counted as it stands, under `rules`, without the `dead` stones: by default, those it judges so."""
         if self.rules.name == "tromp-taylor" and dead is None:
             dead = np.zeros(game.pass_action, bool)
         with torch_threads(1):
-            model, seen = self._mind_for(game.size).model, self._as_searched(game)
-            outlook = final_outlook(model, seen) if playouts is None else playout_outlook(seen, self._rng, playouts)
+            outlook = final_outlook(self._mind_for(game.size).model, self._as_searched(game))
         return count_game(game, self.rules, outlook, dead)
 
     def _as_searched(self, game: Game) -> Game:

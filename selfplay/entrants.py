@@ -17,9 +17,9 @@ from board import Game
 from selfplay.bot import Bot
 from selfplay.clock import Clock, TimeControl
 from selfplay.contestant import Contestant, RandomContestant
-from selfplay.gtp_player import DEFAULT_TIMEOUT, GtpPlayer, gnugo_command
+from selfplay.gtp_player import GtpPlayer, gnugo_command
 from selfplay.levels import find_level
-from selfplay.match_config import DEFAULT_VISITS, PlayerConfig
+from selfplay.match_config import DEFAULT_TIMEOUT, DEFAULT_VISITS, PlayerConfig
 from selfplay.model_player import ModelPlayer
 from selfplay.threads import Stop
 

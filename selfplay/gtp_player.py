@@ -16,9 +16,9 @@ from board.player import RESIGN
 from selfplay.clock import Clock, TimeControl
 from selfplay.contestant import Contestant, EngineError
 from selfplay.engine_process import EngineProcess, RefusalError
+from selfplay.match_config import DEFAULT_TIMEOUT
 from selfplay.threads import Stop
 
-DEFAULT_TIMEOUT = 60.0
 _GRACE_SECONDS = 0.2  # past its clock, an engine has lost; this only keeps its late move in the transcript
 
 

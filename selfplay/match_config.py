@@ -14,6 +14,7 @@ from board.position import MAX_KOMI, MAX_SIZE, MIN_SIZE, default_move_cap
 
 MAX_GAMES, MAX_PLAYERS = 1_000_000, 100
 DEFAULT_VISITS = 400
+DEFAULT_TIMEOUT = 60.0
 
 
 class MatchConfig(Settings):
@@ -64,7 +65,7 @@ class TournamentConfig(MatchConfig):
     gauntlet: bool = False  # the first player meets each of the others, who do not meet
     visits: int | None = Field(default=None, ge=1, le=MAX_SIMULATIONS)  # for the players that give none
     clock: str | None = Field(default=None, coerce_numbers_to_str=True)  # likewise
-    timeout: float = Field(default=60.0, gt=0, le=1e6)  # seconds for an engine's reply, off the clock
+    timeout: float = Field(default=DEFAULT_TIMEOUT, gt=0, le=1e6)  # seconds for an engine's reply, off the clock
     sprt: SprtConfig | None = None
 
     @property

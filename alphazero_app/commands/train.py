@@ -1,4 +1,3 @@
-import functools
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -54,8 +53,16 @@ def run(options: Namespace) -> int:
     bar = _Bar()
     with stop_on_signal() as stop:
         try:
-            go = functools.partial(train, device=options.device, threads=threads, started=options.started)
-            report = go(out, options.recipe, settings, on_progress=bar.show, stop=stop)
+            report = train(
+                out,
+                options.recipe,
+                settings,
+                device=options.device,
+                threads=threads,
+                on_progress=bar.show,
+                stop=stop,
+                started=options.started,
+            )
             bar.show(report.progress)
         finally:
             bar.close()

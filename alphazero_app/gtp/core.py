@@ -55,7 +55,7 @@ def quit_(session: Session) -> None:
 
 @command("boardsize")
 def boardsize(session: Session, size: str) -> None:
-    side, _ = integer_of(size), session.bot
+    side = integer_of(size)
     try:
         session.start(Game(side, session.komi))
     except ValueError:

@@ -42,7 +42,8 @@ def build_app(api: Api) -> Starlette:
         name, body = request.path_params["name"], bytearray()
         try:
             async for chunk in request.stream():
-                if len(body := body + chunk) > _MAX_BODY_BYTES:
+                body += chunk
+                if len(body) > _MAX_BODY_BYTES:
                     return JSONResponse({"error": f"the limit for a game is {MAX_SGF_BYTES:,} bytes"}, 413)
             return JSONResponse(
                 await run_in_threadpool(api.answer, name, bytes(body) if name == "open" else json.loads(body))
