@@ -220,6 +220,17 @@ class Game:
         self._declared = None
         rules.play(self.position, self.log, action, colour)
 
+    def play_all(self, actions: Sequence[int] | np.ndarray) -> None:
+        """Play many actions quickly, passing over any end of the game. Raises IllegalMoveError at an illegal one."""
+        line = np.array(actions, np.int64)
+        if ((line < 0) | (line > self.pass_action)).any():
+            raise ValueError(f"actions must be from 0 to {self.pass_action}")
+        self._make_room(len(line))
+        self._declared = None
+        if (played := rules.play_while_legal(self.position, self.log, line)) < len(line):
+            action = int(line[played])
+            raise IllegalMoveError(f"{self.vertex(action)} {_FAULTS[self.fault(action)]}")
+
     def resign(self, colour: int | None = None, *, how: str = "R") -> None:
         """End the game as a loss for `colour`, by default the one to move. `how` is SGF's R, T (time) or F."""
         self.declare(f"{COLOUR_NAMES[opponent(self._colour(colour))][0]}+{how}")
@@ -291,8 +302,8 @@ class Game:
             raise ValueError(f"a colour is board.BLACK or board.WHITE, not {colour!r}")
         return int(colour)
 
-    def _make_room(self) -> None:
-        if self.position["events"] == len(self.log):
-            longer = np.zeros(2 * len(self.log), EVENT)
-            longer[: len(self.log)] = self.log
+    def _make_room(self, events: int = 1) -> None:
+        if self.position["events"] + events > len(self.log):
+            longer = np.zeros(2 * len(self.log) + events, EVENT)
+            longer[: len(self.log)].view(np.uint8)[:] = self.log.view(np.uint8)
             self.log = longer

@@ -1,10 +1,4 @@
-"""Input planes: a position as the player to move sees it, in uint8 [size, size, planes].
-
-zero     own and opposing stones on each of the last 8 boards, then "Black to move" (the paper's)
-minimal  own stones, opposing stones, empty points, "Black to move"
-rich     own stones, opposing stones, own chains with 1, 2 and 3 liberties, the same for the
-         opponent, legal points, the ko point, all ones, "the last move was a pass", the last 4 moves
-"""
+"""Input planes: a position as the player to move sees it, in uint8 [size, size, planes]."""
 
 from typing import NamedTuple
 
@@ -21,7 +15,18 @@ class PlaneSet(NamedTuple):
     depth: int
 
 
-PLANE_SETS = {"zero": PlaneSet(ZERO, 17), "minimal": PlaneSet(MINIMAL, 4), "rich": PlaneSet(RICH, 16)}
+_SIDES = ("own", "opposing")
+PLANE_NAMES = {
+    "zero": [*(f"{side} stones, {age} moves ago" for age in range(8) for side in _SIDES), "Black to move"],
+    "minimal": ["own stones", "opposing stones", "empty points", "Black to move"],
+    "rich": [
+        *(f"{side} stones" for side in _SIDES),
+        *(f"{side} chains with liberties = {count}" for side in _SIDES for count in (1, 2, 3)),
+        *("legal points", "the ko point", "all ones", "the last move was a pass"),
+        *(f"the point played {age} moves ago" for age in range(1, RECENT_MOVES + 1)),
+    ],
+}
+PLANE_SETS = {name: PlaneSet(code, len(planes)) for code, (name, planes) in enumerate(PLANE_NAMES.items())}
 
 
 def plane_set(name: str) -> PlaneSet:

@@ -150,6 +150,16 @@ def play(position: Position, log: Log, action: int, colour: int) -> None:
 
 
 @kernel
+def play_while_legal(position: Position, log: Log, actions: np.ndarray) -> int:
+    """Play for each colour in turn. Returns how many of `actions` were played."""
+    for index in range(len(actions)):
+        if move_fault(position, log, actions[index], position.to_play) != LEGAL:
+            return index
+        play(position, log, actions[index], position.to_play)
+    return len(actions)
+
+
+@kernel
 def set_stone(position: Position, log: Log, action: int, colour: int) -> None:
     """Set one point to BLACK, WHITE or EMPTY, as a diagram would: no capture and no turn."""
     _log_event(position, log, action, colour, True)

@@ -1,5 +1,6 @@
 """A game record: an SGF file's main line, with its comments and variations kept beside it."""
 
+import functools
 import itertools
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,7 +20,7 @@ from board.sgf_text import Node, raw, text_of
 MAX_EVENTS = 20_000  # moves and setup stones in the main line
 _MOVES = {"B": BLACK, "W": WHITE}
 _SETUP = {"AB": BLACK, "AW": WHITE, "AE": EMPTY}
-_GAME_INFO = ("KM", "HA", "RU", "RE", "PB", "PW")
+_GAME_INFO = dict.fromkeys(("KM", "HA", "RU", "RE", "PB", "PW"))
 _COUNT_MARKS = ("TB", "TW", "DD")
 
 
@@ -35,16 +36,23 @@ class Record:
     def parse(cls, source: str | bytes, name: str = "the SGF") -> "Record":
         """The first game in `source`, rule violations included. Raises ValueError if it cannot be replayed."""
         try:
-            tree = sgf_text.parse_tree(source)
-            record = cls(list(tree.sequence))
-            while tree.children:
-                tree, *record._variations[len(record.nodes)] = tree.children
-                record.nodes += tree.sequence
-            for node in record.nodes[1:]:  # SGF lets these stand on any one node of the line
-                record.nodes[0] = {name: node.pop(name) for name in _GAME_INFO if name in node} | record.nodes[0]
+            record = cls.parse_unchecked(source)
             record.game()
         except ValueError as error:
             raise ValueError(f"cannot read {name}: {error}") from None
+        return record
+
+    @classmethod
+    def parse_unchecked(cls, source: str | bytes) -> "Record":
+        """As `parse`, but the moves are not looked at."""
+        tree = sgf_text.parse_tree(source)
+        record = cls(list(tree.sequence))
+        while tree.children:
+            tree, *record._variations[len(record.nodes)] = tree.children
+            record.nodes += tree.sequence
+        # SGF lets these stand on any one node of the line.
+        for node in itertools.filterfalse(_GAME_INFO.keys().isdisjoint, record.nodes[1:]):
+            record.nodes[0] = {name: node.pop(name) for name in _GAME_INFO if name in node} | record.nodes[0]
         return record
 
     @classmethod
@@ -99,7 +107,7 @@ class Record:
                     game.to_play = WHITE if handicap > 1 else game.to_play
             if "PL" in node:
                 game.to_play = _MOVES.get(text_of(node, "PL").upper(), game.to_play)
-            for colour, action in self._moves(node):
+            for colour, action in self._moves([node]):
                 game.handicap, game.to_play = self._stones_given(game, handicap), colour
                 yield game
                 game.play(action, force=True)
@@ -111,6 +119,16 @@ class Record:
     def game(self, turn: int | None = None, ko: str = "positional", suicide: bool = False) -> Game:
         """The game at `turn`, or at its end."""
         return deque(itertools.islice(self.replay(ko, suicide), None if turn is None else turn + 1), 1)[0]
+
+    def moves(self) -> list[tuple[int, int]]:
+        """(colour, action) for each move of the main line, legal or not."""
+        return self._moves(self.nodes)
+
+    @property
+    def has_late_setup(self) -> bool:
+        """Whether stones are placed or removed after the first move."""
+        later = list(itertools.dropwhile(_MOVES.keys().isdisjoint, self.nodes))[1:]
+        return not all(map(_SETUP.keys().isdisjoint, later))
 
     def comments(self) -> dict[int, str]:
         """By turn."""
@@ -186,24 +204,34 @@ class Record:
     def _move_node(self, colour: int, action: int) -> Node:
         return {"B" if colour == BLACK else "W": [self._point(action)]}
 
-    def _action(self, name: str, value: bytes) -> int:
-        try:
-            return from_sgfmill(sgf_properties.interpret_go_point(value.strip(), self.size), self.size)
-        except ValueError:
-            raise ValueError(f"{name}[{value.decode()[:20]}] is not on the {self.size}x{self.size} board") from None
-
-    def _moves(self, node: Node) -> list[tuple[int, int]]:
-        if sum(len(node.get(name, ())) for name in _MOVES) > MAX_EVENTS:
-            raise ValueError(f"a node has more than {MAX_EVENTS:,} moves")
-        return [(_MOVES[name], self._action(name, value)) for name in node if name in _MOVES for value in node[name]]
+    def _moves(self, nodes: list[Node]) -> list[tuple[int, int]]:
+        found = (
+            (_MOVES[name], _action(name, value, self.size))
+            for node in nodes
+            for name in node
+            if name in _MOVES
+            for value in node[name]
+        )
+        if len(moves := list(itertools.islice(found, MAX_EVENTS + 1))) > MAX_EVENTS:
+            raise ValueError(f"it has more than {MAX_EVENTS:,} moves")
+        return moves
 
     def _points(self, node: Node, name: str) -> list[int]:
         """A list of points, in which `aa:cc` is a rectangle."""
         chosen = np.zeros((self.size + 1, self.size), bool)  # the last row takes passes
         for value in set(node.get(name, [])):
-            rows, columns = zip(*(divmod(self._action(name, end), self.size) for end in value.split(b":")), strict=True)
+            ends = (divmod(_action(name, end, self.size), self.size) for end in value.split(b":"))
+            rows, columns = zip(*ends, strict=True)
             chosen[min(rows) : max(rows) + 1, min(columns) : max(columns) + 1] = True
         return list(np.flatnonzero(chosen[:-1]).tolist())
+
+
+@functools.lru_cache(4096)
+def _action(name: str, value: bytes, size: int) -> int:
+    try:
+        return from_sgfmill(sgf_properties.interpret_go_point(value.strip(), size), size)
+    except ValueError:
+        raise ValueError(f"{name}[{value.decode()[:20]}] is not on the {size}x{size} board") from None
 
 
 def _tree(nodes: list[Node]) -> sgf_grammar.Coarse_game_tree:

@@ -1,6 +1,7 @@
 """From the bytes of an SGF file, as people really have them, to a parsed tree and its basic values."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import charset_normalizer
@@ -13,6 +14,8 @@ WRITER = "alphazero"
 Node = dict[str, list[bytes]]  # raw values in UTF-8, by property
 
 _ALL_BUT_PARENTHESES = re.compile(rb"\[[^\\\]]*(?:\\.[^\\\]]*)*\]?|[^\[()]+", re.DOTALL)
+_GAME_START = re.compile(r"\(\s*;")
+_NEXT_PARENTHESIS = re.compile(r"(?:[^\[()]++|\[(?:[^\\\]]++|\\.)*+\]?)*+([()]|\Z)", re.DOTALL)
 
 
 def decode(data: bytes) -> str:
@@ -42,6 +45,18 @@ def parse_tree(source: str | bytes) -> sgf_grammar.Coarse_game_tree:
         tokens, end = sgf_grammar.tokenise(data)
         stray = data[end:].strip()[:20].decode(errors="ignore") if tokens and "end of" in str(error) else ""
         raise ValueError(f"it stops being SGF at {stray!r}" if stray else str(error)) from None
+
+
+def split_games(text: str) -> Iterator[str]:
+    """The text of each game in a collection."""
+    end = 0
+    while start := _GAME_START.search(text, end):
+        depth = 0
+        for found in _NEXT_PARENTHESIS.finditer(text, start.start()):
+            depth, end = depth + (1 if found[1] == "(" else -1), found.end()
+            if not depth:
+                break
+        yield text[start.start() : end]
 
 
 def text_of(node: Node, name: str) -> str:

@@ -39,6 +39,8 @@ class GameRecords(NamedTuple):
 
 
 _FIRST_MOVE_FIELD, _FIRST_ENTRY_FIELD = map(GameRecords._fields.index, ("actions", "policy_actions"))
+# What each field has a row for: 0 a game, 1 a move, 2 an entry.
+_UNITS = [(at >= _FIRST_MOVE_FIELD) + (at >= _FIRST_ENTRY_FIELD) for at in range(len(GameRecords._fields))]
 
 
 def starts(lengths: np.ndarray) -> np.ndarray:
@@ -54,11 +56,18 @@ def split(records: GameRecords) -> list[GameRecords]:
     """Each game as records of its own, sharing the arrays."""
     moves = starts(records.length)
     bounds = [np.arange(records.games + 1), moves, starts(records.policy_length)[moves]]
-    by_field = [bounds[(at >= _FIRST_MOVE_FIELD) + (at >= _FIRST_ENTRY_FIELD)] for at in range(len(records))]
+    by_field = [bounds[unit] for unit in _UNITS]
     return [
         GameRecords(*(array[edges[game] : edges[game + 1]] for array, edges in zip(records, by_field, strict=True)))
         for game in range(records.games)
     ]
+
+
+def select(records: GameRecords, chosen: np.ndarray) -> GameRecords:
+    """The games where `chosen` (bool [G]) is true."""
+    moves = np.repeat(chosen, records.length)
+    masks = [chosen, moves, np.repeat(moves, records.policy_length)]
+    return GameRecords(*(array[masks[unit]] for array, unit in zip(records, _UNITS, strict=True)))
 
 
 def to_game(record: GameRecords, size: int, config: GameConfig) -> Game:
@@ -66,8 +75,7 @@ def to_game(record: GameRecords, size: int, config: GameConfig) -> Game:
     game = Game(size, float(record.komi[0]), ko=config.ko, suicide=config.suicide, max_moves=config.max_moves(size))
     if stones := [action for action in record.handicap[0].tolist() if action >= 0]:
         game.place_handicap(stones)
-    for action in record.actions.tolist():
-        game.play(action)
+    game.play_all(record.actions)
     if record.ending[0] == RESIGNED:
         game.resign()
     return game
