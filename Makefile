@@ -25,7 +25,7 @@ lint: .venv/extras-installed
 	touch $@
 
 .venv/extras-installed: .venv/installed
-	$(PIP) --editable ".[bench,tensorboard,test]"
+	$(PIP) --editable ".[bench,onnx,tensorboard,test]"
 	touch $@
 
 .venv/gnugo-sought: | .venv/installed

@@ -60,6 +60,10 @@ def trace(trunk: nn.Module) -> fx.Graph:
     return graph
 
 
+def is_relu(node: fx.Node, layer: nn.Module | None) -> bool:
+    return isinstance(layer, nn.ReLU) or node.target in (torch.relu, functional.relu, "relu")
+
+
 def _keeps_size(conv: nn.Conv2d) -> bool:
     same = conv.padding in ("same", tuple(side // 2 for side in conv.kernel_size))
     return same and conv.stride == conv.dilation == (1, 1) and conv.padding_mode == "zeros"
@@ -90,7 +94,7 @@ def lower(trunk: nn.Module, graph: fx.Graph) -> list[Operation]:
             gain = layer.weight * (layer.running_var + layer.eps).rsqrt()
             host.weight = host.weight * gain[:, None, None, None]
             host.bias, host.output = (host.bias - layer.running_mean) * gain + layer.bias, node.name
-        elif host and (isinstance(layer, nn.ReLU) or node.target in (torch.relu, functional.relu, "relu")):
+        elif host and is_relu(node, layer):
             host.relu, host.output = True, node.name
         elif host and host.addend is None and node.target is operator.add and len(sources) == 2:
             host.addend = next(source.name for source in sources if source.name != host.output)

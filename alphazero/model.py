@@ -1,5 +1,6 @@
 """A model: a network, with all that is needed to play it."""
 
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from alphazero.model_file import MODEL_FORMAT, find_model
+from alphazero.model_file import MODEL_FORMAT, read_model
 from alphazero.network import Network
+from alphazero.packing import Precision, pack_planes, pack_weights, unpack_planes, unpack_weights
 from alphazero.settings import MoveRule, NetworkConfig
-from alphazero.storage import load_arrays, save_arrays, under_prefix, with_prefix
+from alphazero.storage import save_arrays, under_prefix, with_prefix
 
 
 class Positions(NamedTuple):
@@ -34,6 +36,7 @@ class Model:
     calibration: Positions | None = None  # from its own games: they set and check int8's scales
     settings: Mapping[str, Any] = field(default_factory=dict)  # of the run that made it
     games: int = 0  # of self-play
+    precision: Precision = "fp32"  # of its weights in a file
 
     @property
     def predicts_score(self) -> bool:
@@ -48,23 +51,32 @@ class Model:
     def is_finite(self) -> bool:
         return all(np.isfinite(array).all() for array in weights_of(self.network).values())
 
+    def checksum(self) -> int:
+        """Of all the arrays that decide how it plays."""
+        arrays = [*weights_of(self.network).values(), *(self.calibration or ())]
+        return zlib.crc32(b"".join(array.tobytes() for array in arrays))
+
     def pack(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        arrays = with_prefix("weights", weights_of(self.network))
+        arrays = with_prefix("weights", pack_weights(weights_of(self.network), self.precision))
         if self.calibration is not None:
-            arrays |= with_prefix("calibration", self.calibration._asdict())
+            arrays |= with_prefix("calibration", pack_planes(*self.calibration))
         header = {"network": self.network.config.model_dump(), "size": self.network.size, "games": self.games}
-        return arrays, header | {"moves": self.moves.model_dump(), "settings": self.settings}
+        return arrays, header | {
+            "moves": self.moves.model_dump(),
+            "settings": self.settings,
+            "precision": self.precision,
+        }
 
     @classmethod
     def unpack(cls, arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> "Model":
         network = Network(NetworkConfig(**header["network"]), header["size"]).eval()
         try:
-            load_weights(network, under_prefix("weights", arrays))
+            load_weights(network, unpack_weights(under_prefix("weights", arrays)))
         except RuntimeError:
             raise ValueError(f"the model's weights do not fit the block {network.config.block!r}") from None
         stored = under_prefix("calibration", arrays)
-        calibration = Positions(**stored) if stored else None
-        return cls(network, MoveRule(**header["moves"]), calibration, header["settings"], header["games"])
+        calibration, moves = Positions(*unpack_planes(stored)) if stored else None, MoveRule(**header["moves"])
+        return cls(network, moves, calibration, header["settings"], header["games"], header.get("precision", "fp32"))
 
     def save(self, path: str | Path) -> None:
         """Write the model atomically. Raises FloatingPointError rather than write non-finite weights."""
@@ -75,4 +87,4 @@ class Model:
 
 def load_model(name: str | Path) -> Model:
     """Open a model file, a run folder or a shipped model. Raises ValueError, naming what is wrong."""
-    return Model.unpack(*load_arrays(find_model(name), MODEL_FORMAT))
+    return Model.unpack(*read_model(name))

@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from alphazero.storage import Format, load_arrays
 
-MODEL_FORMAT = Format("model", 1)
+MODEL_FORMAT = Format("model", 2)
 MODEL_NAME = "model.safetensors"
 _SHIPPED = Path(__file__).parent / "models"
 
@@ -18,7 +20,15 @@ def best_shipped(size: int) -> str:
 
 def model_header(name: str | Path) -> dict[str, Any]:
     """What a model file says of itself. Raises ValueError if it is missing or damaged."""
-    return load_arrays(find_model(name), MODEL_FORMAT)[1]
+    return read_model(name)[1]
+
+
+def read_model(name: str | Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    if (path := find_model(name)).suffix.lower() == ".onnx":
+        from alphazero.onnx_file import read_onnx
+
+        return read_onnx(path, MODEL_FORMAT)
+    return load_arrays(path, MODEL_FORMAT)
 
 
 def find_model(name: str | Path) -> Path:

@@ -1,16 +1,23 @@
 """The policy-value network: a stem, a tower of blocks, and heads."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from alphazero.blocks import build_tower, conv_norm, relu
+from alphazero.channels import narrow_to
 from alphazero.settings import NetworkConfig
 from board.planes import plane_set
 
 KOMI_SCALE = 15.0  # points that the network sees as 1
 MAX_PARAMETERS = 500_000_000
+_INITIALISERS: dict[str, Callable[[Tensor], Tensor]] = {
+    "he": lambda weights: nn.init.kaiming_normal_(weights, nonlinearity="relu"),
+    "xavier": nn.init.xavier_normal_,
+    "small": lambda weights: nn.init.normal_(weights, std=0.01),
+}
 
 
 class Prediction(NamedTuple):
@@ -43,14 +50,12 @@ class PooledHeads(nn.Module):
         super().__init__()
         self.points = nn.Linear(channels, 2)
         self.summary = nn.Sequential(nn.Linear(channels + 2, units), relu(), nn.Linear(units, 2))
-        # The tower's output is large; small weights keep the first policy and ownership near uniform.
-        self.points.weight.data.mul_(0.1)
 
     def forward(self, features: Tensor, komi: Tensor) -> Prediction:
         by_point = features.permute(0, 2, 3, 1).flatten(1, 2)
         # Weights first: a product with only two columns is several times slower on the CPU.
         points = torch.addmm(self.points.bias[:, None], self.points.weight, by_point.flatten(0, 1).T)
-        moves, ownership = points.view(2, len(komi), -1)
+        moves, ownership = points.view(2, *by_point.shape[:2])
         score = ownership.tanh().sum(1) + komi
         numbers = torch.stack([score / features.shape[-1], komi / KOMI_SCALE], 1)
         value, passing = self.summary(torch.cat([by_point.mean(1), numbers], 1)).unbind(1)
@@ -86,12 +91,24 @@ class Network(nn.Module):
         if parameters > MAX_PARAMETERS:
             raise ValueError(f"the network would have {parameters:,} weights; the limit is {MAX_PARAMETERS:,}")
         self.trunk = Trunk(config)
+        if config.widths:
+            narrow_to(self.trunk, config.widths)
         self.komi_weights = nn.Parameter(torch.zeros(config.filters), requires_grad=config.komi_input)
         with torch.no_grad():
             channels = self.trunk.tower.eval()(torch.zeros(1, config.filters, size, size)).shape[1]
         flat = config.heads == "flat"
         self.heads = FlatHeads(channels, config.head_units, size) if flat else PooledHeads(channels, config.head_units)
+        self._initialise()
         self.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    @torch.no_grad()
+    def _initialise(self) -> None:
+        for layer in self.modules():
+            if isinstance(layer, nn.Conv2d | nn.Linear) and self.config.init in _INITIALISERS:
+                _INITIALISERS[self.config.init](layer.weight)
+        if isinstance(self.heads, PooledHeads):
+            # The tower's output is large; small weights keep the first policy and ownership near uniform.
+            self.heads.points.weight.mul_(0.1)
 
     def trunk_inputs(self, planes: Tensor, komi: Tensor, dtype: torch.dtype = torch.float32) -> tuple[Tensor, Tensor]:
         komi_features = torch.outer(komi / KOMI_SCALE, self.komi_weights)
@@ -103,6 +120,9 @@ class Network(nn.Module):
             features = self.trunk(*self.trunk_inputs(planes, komi, precision))
         return self.heads(features.float(), komi)
 
+    def weight_count(self) -> int:
+        return sum(weights.numel() for weights in self.parameters())
+
     def multiply_adds(self, size: int) -> int:
-        """Roughly the cost of one evaluation."""
-        return size * size * sum(weights.numel() for weights in self.trunk.parameters())
+        """The cost of one evaluation, in the trunk; the heads add little."""
+        return size * size * sum(weights.numel() for weights in self.trunk.parameters() if weights.dim() > 1)

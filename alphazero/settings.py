@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -53,6 +53,8 @@ class NetworkConfig(Settings):
     komi_input: bool = True  # paper: false
     heads: Literal["pooled", "flat"] = "pooled"  # paper: flat, which ties the network to one size
     head_units: int = Field(default=64, ge=1, le=4096)  # paper: 256
+    init: Literal["uniform", "he", "xavier", "small"] = "uniform"  # the first weights; uniform is torch's own
+    widths: tuple[Annotated[int, Field(ge=1)], ...] = ()  # of the layers inside the blocks, once they are pruned
 
 
 class MoveRule(Settings):

@@ -15,7 +15,7 @@ import safetensors
 import safetensors.numpy
 
 PARTIAL_SUFFIX = ".partial"
-_METADATA_KEY = "alphazero"
+METADATA_KEY = "alphazero"
 
 
 class Format(NamedTuple):
@@ -48,6 +48,24 @@ def _replace(partial: Path, path: Path) -> None:
     partial.replace(path)
 
 
+def append_json(path: Path, entry: Mapping[str, Any]) -> int:
+    """Add a line to a file of JSON lines, and sync it. Returns the file's length."""
+    with path.open("ab") as file:
+        file.write(json.dumps(entry).encode() + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
+        return file.tell()
+
+
+def read_json_lines(path: Path) -> list[dict[str, Any]]:
+    """The whole lines, since a crash can leave half of one. Raises ValueError."""
+    whole_lines = path.read_bytes().rpartition(b"\n")[0].splitlines() if path.exists() else []
+    try:
+        return [json.loads(line) for line in whole_lines if line.strip()]
+    except ValueError:
+        raise ValueError(f"{path} is damaged") from None
+
+
 @contextlib.contextmanager
 def hold_folder(folder: Path, user: str) -> Iterator[None]:
     """Make the folder and hold it. The system frees the lock if the process dies."""
@@ -69,22 +87,35 @@ def _checksum(arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> in
     return checksum
 
 
+def seal(kind: Format, arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> str:
+    """The header as JSON, with the format and a checksum."""
+    header = {"format": kind.name, "version": kind.version, **header}
+    return json.dumps({**header, "checksum": _checksum(arrays, header)})
+
+
 def save_arrays(path: Path, kind: Format, arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> None:
     # safetensors writes an array's memory as it lies, so channels-last weights must be reordered.
     plain = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    header = {"format": kind.name, "version": kind.version, **header}
-    metadata = json.dumps({**header, "checksum": _checksum(plain, header)})
-    write_atomically(path, safetensors.numpy.save(plain, {_METADATA_KEY: metadata}))
+    write_atomically(path, safetensors.numpy.save(plain, {METADATA_KEY: seal(kind, plain, header)}))
 
 
 def load_arrays(path: Path, kind: Format) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     """Raises ValueError if the file is damaged, of another kind, or from a later release."""
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            header = json.loads(file.metadata()[_METADATA_KEY])
+            sealed = file.metadata()[METADATA_KEY]
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        name, later, checksum = header["format"], header["version"] > kind.version, header.pop("checksum")
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
+        sealed, arrays = "", {}
+    return arrays, unseal(path, kind, arrays, sealed)
+
+
+def unseal(path: Path, kind: Format, arrays: Mapping[str, np.ndarray], sealed: str) -> dict[str, Any]:
+    """The header that `seal` wrote, once it is checked."""
+    try:
+        header: dict[str, Any] = json.loads(sealed)
+        name, later, checksum = header["format"], header["version"] > kind.version, header.pop("checksum")
+    except (KeyError, TypeError, ValueError):
         raise ValueError(f"{path} is damaged, or is not an alphazero {kind.name}") from None
     if name != kind.name:
         raise ValueError(f"{path} is a {name}, not a {kind.name}")
@@ -92,7 +123,7 @@ def load_arrays(path: Path, kind: Format) -> tuple[dict[str, np.ndarray], dict[s
         raise ValueError(f"{path} has format version {header['version']}; upgrade alphazero to read it")
     if checksum != _checksum(arrays, header):
         raise ValueError(f"{path} is damaged: its checksum is wrong")
-    return arrays, header
+    return header
 
 
 def with_prefix(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -2,12 +2,12 @@
 
 import os
 import shlex
-import zlib
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
 
+from alphazero.evaluation import Evaluator
 from alphazero.evaluators import make_evaluator
 from alphazero.model import Model, load_model
 from alphazero.model_file import best_shipped
@@ -57,8 +57,10 @@ def model_entrant(
     device: torch.device,
     temperature: float = 0.0,
     cleans_up: bool = True,
+    evaluate: Evaluator | None = None,
 ) -> Entrant:
-    evaluator, fit = make_evaluator(model, size, device), _EDGES_AT_ONCE // ((search.simulations + 1) * size * size)
+    evaluator = evaluate or make_evaluator(model, size, device)
+    fit = _EDGES_AT_ONCE // ((search.simulations + 1) * size * size)
     return Entrant(
         name,
         lambda seed, stop: ModelPlayer(model, evaluator, search, seed, temperature, stop, cleans_up),
@@ -111,4 +113,4 @@ def _own_entrant(
     else:
         search = search_for_play(level.visits or (_TOP_LEVEL_VISITS if config.level else DEFAULT_VISITS))
         entrant = model_entrant(name, model, search, size, device, level.temperature)
-    return entrant._replace(checksum=zlib.crc32(b"".join(array.tobytes() for array in model.pack()[0].values())))
+    return entrant._replace(checksum=model.checksum())

@@ -2,12 +2,11 @@
 
 import itertools
 import json
-import os
 import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from alphazero.storage import write_atomically
+from alphazero.storage import append_json, read_json_lines, write_atomically
 from selfplay.referee import MatchGame
 
 MATCH_VERSION = 1
@@ -45,14 +44,13 @@ class MatchFolder:
                 raise ValueError(f"{self.path} holds games or results that are not this match's; use another folder")
         else:
             self._check(settings)
-        # A crash can leave half a line.
-        whole = self._ledger.read_bytes().rpartition(b"\n")[0] if self._ledger.exists() else b""
+        lines = read_json_lines(self._ledger)
         try:
-            results = [GameResult(**json.loads(line)) for line in whole.splitlines()]
-        except (ValueError, TypeError):
+            results = [GameResult(**line) for line in lines]
+        except TypeError:
             raise ValueError(f"{self._ledger} is damaged") from None
         self.write(self._settings.name, json.dumps({"version": MATCH_VERSION, **settings}, indent=1))
-        write_atomically(self._ledger, whole and whole + b"\n")
+        self.write(self._ledger.name, "".join(f"{json.dumps(line)}\n" for line in lines))
         self._finished.unlink(missing_ok=True)
         return results
 
@@ -64,10 +62,7 @@ class MatchFolder:
             self.write(f"{stem}.log", f"Forfeit: {table.forfeit}\n{table.transcript}")
         ending = str(game.result), game.move_count, table.forfeit
         result = GameResult(first, second, table.number, table.outcome, *ending, f"{stem}.sgf")
-        with self._ledger.open("ab") as file:
-            file.write(json.dumps(result._asdict()).encode() + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
+        append_json(self._ledger, result._asdict())
         return result
 
     def write(self, name: str, text: str) -> None:

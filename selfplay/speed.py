@@ -8,8 +8,8 @@ import torch
 
 from alphazero.devices import torch_threads
 from alphazero.evaluation import Evaluation, Evaluator
-from alphazero.evaluators import make_evaluator
 from alphazero.evaluators.choice import calibration_positions
+from alphazero.evaluators.fp32 import Fp32Evaluator
 from alphazero.model import Model
 from alphazero.network import Network
 from alphazero.search import SearchConfig
@@ -39,9 +39,11 @@ def batch_rate(model: Model, size: int, threads: int, seconds: float, evaluate: 
     return batches * _BATCH / elapsed
 
 
-def selfplay_rate(model: Model, size: int, device: torch.device, threads: int, seconds: float) -> tuple[float, float]:
+def selfplay_rate(
+    model: Model, size: int, threads: int, seconds: float, evaluator: Fp32Evaluator
+) -> tuple[float, float]:
     """Evaluations a second in default self-play, and the share of the threads' time that is outside the network."""
-    evaluator, inside = make_evaluator(model, size, device), []
+    inside = []
 
     def timed(planes: np.ndarray, komi: np.ndarray) -> Evaluation:
         started = time.perf_counter()
@@ -49,9 +51,12 @@ def selfplay_rate(model: Model, size: int, device: torch.device, threads: int, s
         inside.append(time.perf_counter() - started)
         return evaluation
 
-    config = SelfPlayConfig(parallel_games=1024 if device.type == "cuda" else None)
+    config = SelfPlayConfig(parallel_games=1024 if evaluator.name == "cuda" else None)
     with contextlib.closing(SelfPlay(model, size, SearchConfig(), GameConfig(), config, threads, [0])) as selfplay:
-        selfplay.play_moves(8, timed)
+        started = time.perf_counter()
+        selfplay.play_moves(
+            8, timed, stop=lambda: len(inside) > 4 * threads and time.perf_counter() > started + seconds
+        )
         inside.clear()
         started, before = time.perf_counter(), selfplay.evaluations
         selfplay.play_moves(10**9, timed, stop=lambda: time.perf_counter() > started + seconds)

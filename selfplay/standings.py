@@ -72,12 +72,15 @@ def format_standings(table: Standings) -> str:
         name, score = row["name"] if len(row["name"]) < 40 else f"{row['name'][:36]}...", f"{row['score'] or 0:.0%}"
         counts = (str(row[key]) for key in ("wins_as_black", "wins_as_white", "forfeits"))
         rows.append([str(place + 1), name, _elo_text(row, row is players[-1]), score, *counts, *cross[place]])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    grid = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     reasons = Counter((forfeit["player"], forfeit["reason"]) for forfeit in table["forfeits"])
     lines += [f"{name} forfeited {count}: {reason}" for (name, reason), count in reasons.most_common(10)]
     colours = f"Black won {table['black_wins']} and White {table['white_wins']}, of {table['games']} games."
-    return "\n".join([*grid, f"The cross table is won-drawn-lost. {colours}", *lines])
+    return "\n".join([format_grid(rows), f"The cross table is won-drawn-lost. {colours}", *lines])
+
+
+def format_grid(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def _elo_text(row: Mapping[str, Any], is_anchor: bool) -> str:

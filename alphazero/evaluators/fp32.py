@@ -40,5 +40,10 @@ class Fp32Evaluator:
         return split_outputs(parts[0] if len(parts) == 1 else np.concatenate(parts))
 
     def run(self, planes: Tensor, komi: Tensor) -> np.ndarray:
+        return join_outputs(self.predict(planes, komi)).cpu().numpy()
+
+    def predict(self, planes: Tensor, komi: Tensor) -> Prediction:
+        """Every head's output, in one pass, on the evaluator's device."""
         device = self.network.komi_weights.device
-        return join_outputs(self.network(planes.to(device), komi.to(device))).cpu().numpy()
+        prediction: Prediction = self.network(planes.to(device), komi.to(device))
+        return prediction

@@ -12,7 +12,7 @@ from alphazero.evaluation import Evaluation
 from alphazero.evaluators.fp32 import Fp32Evaluator, join_outputs, split_outputs
 from alphazero.lowering import KOMI, PLANES, Convolve, Operation, Pad, lower, trace
 from alphazero.model import Positions
-from alphazero.network import KOMI_SCALE, Network
+from alphazero.network import KOMI_SCALE, Network, Prediction
 from alphazero.search.simulation import BATCH_STEP
 
 # How far int8 may stray from fp32 on average: in the policy's total variation, the value, and the lead per point.
@@ -121,6 +121,9 @@ class Int8Evaluator(Fp32Evaluator):
         if count > BATCH_STEP and count % BATCH_STEP:  # oneDNN compiles kernels for each batch size
             padded = torch.arange(count + -count % BATCH_STEP) % count
             planes, komi = planes.index_select(0, padded), komi.index_select(0, padded)
+        return super().run(planes, komi)[:count]
+
+    def predict(self, planes: Tensor, komi: Tensor) -> Prediction:
         tensors = {PLANES: planes.permute(0, 3, 1, 2)}
         if self.network.config.komi_input:
             row = torch.outer(komi, self._komi_bytes).add_(128.5).clamp_(0, 255).to(torch.uint8)
@@ -131,7 +134,8 @@ class Int8Evaluator(Fp32Evaluator):
                 del tensors[name]
         scale, features = self._scales[output], tensors[output].float()
         features = (features.sub_(scale.zero) if scale.zero else features).mul_(scale.step)
-        return join_outputs(self.network.heads(features, komi)).numpy()[:count]
+        prediction: Prediction = self.network.heads(features, komi)
+        return prediction
 
 
 def _agree(actual: Evaluation, expected: Evaluation) -> bool:
