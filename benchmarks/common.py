@@ -1,5 +1,6 @@
 """Running our own command as a user would."""
 
+import contextlib
 import json
 import subprocess
 import sys
@@ -13,15 +14,20 @@ from selfplay.tally import Tally
 COMMAND = [sys.executable, "-m", "alphazero_app"]
 
 
-def train(*options: object) -> float:
-    """Returns the peak memory, in MB."""
-    process, peak = psutil.Popen([*COMMAND, "train", "--no-match", *map(str, options)], stdout=-3, stderr=-3), 0
+def run_measured(*arguments: object, output: int | None = None) -> float:
+    """Returns the peak memory of the command and its children, in MB."""
+    process, peak = psutil.Popen([*COMMAND, *map(str, arguments)], stdout=output, stderr=output), 0
     while process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
-        time.sleep(0.2)
+        with contextlib.suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children())))
+        time.sleep(0.1)
     if process.returncode:
-        sys.exit(f"train {' '.join(map(str, options))} failed")
+        sys.exit(f"{' '.join(map(str, arguments))} failed")
     return peak / 1e6
+
+
+def train(*options: object) -> float:
+    return run_measured("train", "--no-match", *options, output=subprocess.DEVNULL)
 
 
 def match(*options: object) -> Tally:

@@ -11,6 +11,7 @@ import numpy as np
 from common import COMMAND, metrics, train
 
 from alphazero.devices import pick_device, pick_threads
+from alphazero.evaluators import make_evaluator
 from alphazero.evaluators.fp32 import Fp32Evaluator
 from alphazero.model import load_model
 from selfplay.gtp_player import gnugo_command
@@ -32,7 +33,7 @@ def timed_match(player: str, folder: Path, **settings: object) -> tuple[float, f
 
 def batched_play(folder: Path) -> None:
     (selfplay, _), evaluate, batches = (
-        selfplay_rate(load_model("go9"), 9, pick_device(), pick_threads(), 5),
+        selfplay_rate(go9 := load_model("go9"), 9, pick_threads(), 5, make_evaluator(go9, 9, pick_device())),
         Fp32Evaluator.__call__,
         [],
     )

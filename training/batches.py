@@ -25,6 +25,7 @@ class Batch(NamedTuple, Generic[Array]):
     value: Array  # float32 [B], from -1 to 1
     ownership: Array  # float32 [B, area] at the game's end, from -1 to 1
     counted: Array  # float32 [B]: 1 where `ownership` is known, 0 where the game was resigned
+    teacher_policy: Array | None = None  # float32 [B, actions], in distillation
 
 
 class IndexedRecords(NamedTuple):
@@ -105,7 +106,9 @@ def fill_batch(source: IndexedRecords, shop: Workshop, picks: np.ndarray, out: B
         for entry in entries:
             total += records.policy_weights[entry]
         for entry in entries:
-            out.policy[row, order[records.policy_actions[entry]]] = records.policy_weights[entry] / total
+            action = records.policy_actions[entry]
+            # People play moves that the model leaves out. Those teach it nothing.
+            out.policy[row, order[action]] = mask[action] * records.policy_weights[entry] / total
         sign = sign_for(position.to_play)
         for action in range(len(mask) - 1):
             out.ownership[row, order[action]] = sign * records.ownership[game, action]

@@ -1,6 +1,6 @@
-"""Every setting of a run. The defaults here are the default recipe; None means "chosen automatically"."""
+"""Every setting of training. The defaults here are the default recipe; None means "chosen automatically"."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -36,6 +36,7 @@ class OptimizerConfig(Settings):
     weight_decay: float | None = Field(default=None, ge=0)  # by default the optimizer's own
     momentum: float = Field(default=0.9, ge=0, lt=1)
     warmup_steps: int = Field(default=20, ge=0)  # paper: 0
+    schedule: Literal["constant", "step", "cosine", "linear"] = "linear"  # how the rate falls
     decay_share: float = Field(default=0.4, ge=0, le=1)  # the last part of the run, over which the rate falls; paper: 0
     drop_steps: tuple[int, ...] = ()  # the rate falls tenfold at each; paper: 400,000 and 600,000
 
@@ -53,27 +54,47 @@ class RatingConfig(Settings):
     games: int = Field(default=72, ge=2, le=MAX_GAMES)  # for each model that is rated
 
 
+class ValidationConfig(Settings):
+    share: float = Field(default=0.05, gt=0, le=0.5)  # of the games, which are never learned from
+    positions: int = Field(default=8192, ge=1, le=10_000_000)  # measured at the end; on the way, up to 2,048
+
+
 class StorageConfig(Settings):
     checkpoint_seconds: float = Field(default=20.0, ge=0)
     games_megabytes: float = Field(default=1000.0, gt=0)  # past this, the oldest games are deleted
 
 
-class RunConfig(Settings):
+class LearningConfig(Settings):
+    """What every kind of training has."""
+
     base: str = "default"  # the shipped recipe that these settings start from
     size: int = Field(default=9, ge=MIN_SIZE, le=MAX_SIZE)
     seed: int = Field(default=0, ge=0, lt=2**63)
     minutes: float | None = Field(default=None, ge=0)  # with neither limit, DEFAULT_MINUTES
-    games: int | None = Field(default=None, ge=1)
     start_from: str | None = None  # a model to take the first weights from
     network: NetworkConfig = NetworkConfig()
     moves: MoveRule = MoveRule()
+    learner: LearnerConfig = LearnerConfig()
+    loss: dict[str, Annotated[float, Field(ge=0)]] = DEFAULT_LOSS  # each loss's weight
+    optimizer: OptimizerConfig = OptimizerConfig()
+
+
+class FitConfig(LearningConfig):
+    """Training on fixed games."""
+
+    steps: int | None = Field(default=None, ge=1)
+    validation: ValidationConfig = ValidationConfig()
+    checkpoint_seconds: float = Field(default=20.0, ge=0)
+
+
+class RunConfig(LearningConfig):
+    """Training by self-play."""
+
+    games: int | None = Field(default=None, ge=1)
     game: GameConfig = GameConfig()
     search: SearchConfig = SearchConfig()
     selfplay: SelfPlayConfig = SelfPlayConfig()
     window: WindowConfig = WindowConfig()
-    learner: LearnerConfig = LearnerConfig()
-    loss: dict[str, Annotated[float, Field(ge=0)]] = DEFAULT_LOSS  # each loss's weight
-    optimizer: OptimizerConfig = OptimizerConfig()
     gate: GateConfig = GateConfig()
     rating: RatingConfig = RatingConfig()
     storage: StorageConfig = StorageConfig()

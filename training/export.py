@@ -11,9 +11,9 @@ import numpy as np
 from alphazero.storage import write_atomically
 from selfplay.records import GameRecords, join, split, to_game
 from training.config import RunConfig
+from training.examples import Examples
 from training.game_store import GameStore
 from training.history import History
-from training.window import Window
 
 EXPORT_VERSION = 1
 _POINTS_PER_FILE = 2_000_000  # positions times the board's area: about 60 MB before compression
@@ -65,7 +65,7 @@ def _groups(newest_first: Iterator[GameRecords], positions: int) -> Iterator[lis
 
 
 def _as_arrays(records: GameRecords, numbers: np.ndarray, config: RunConfig) -> bytes:
-    batch, lengths = Window(config).examples_of(records), records.length
+    batch, lengths = Examples(config, config.game, records).everything(), records.length
     white_first = np.repeat(records.handicap[:, 0] >= 0, lengths)
     move = np.concatenate([np.arange(length) for length in lengths])
     to_play = np.where((move % 2 == 1) != white_first, -1, 1).astype(np.int8)
@@ -73,6 +73,7 @@ def _as_arrays(records: GameRecords, numbers: np.ndarray, config: RunConfig) -> 
         "ownership": batch.ownership.astype(np.int8),
         "counted": batch.counted.astype(bool),
     }
+    del columns["teacher_policy"]
     columns |= {"action": records.actions, "outcome": np.repeat(records.outcome, lengths) * to_play}
     columns |= {"to_play": to_play, "game": np.repeat(numbers, lengths), "move": move, "version": EXPORT_VERSION}
     np.savez_compressed(file := io.BytesIO(), **columns)

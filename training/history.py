@@ -1,16 +1,15 @@
 """How far a run has come, and what it has measured of itself. Reading it needs no torch."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from alphazero.storage import Format, load_arrays
+from alphazero.storage import Format, load_arrays, read_json_lines
 from selfplay.ratings import Ratings, fit_ratings
 from selfplay.tally import Tally
 
-CHECKPOINT_FORMAT = Format("checkpoint", 1)
+CHECKPOINT_FORMAT = Format("checkpoint", 2)
 CHECKPOINT_NAME, METRICS_NAME = "checkpoint.safetensors", "metrics.jsonl"
 ANCHOR = 0  # the snapshot of the run's first model, whose Elo is 0
 
@@ -69,10 +68,5 @@ class History(NamedTuple):
         folder = Path(folder).expanduser()
         if not (folder / CHECKPOINT_NAME).is_file():
             raise ValueError(f"{folder} is not a run folder: it has no {CHECKPOINT_NAME}")
-        header, path = load_arrays(folder / CHECKPOINT_NAME, CHECKPOINT_FORMAT)[1], folder / METRICS_NAME
-        whole_lines = path.read_bytes().rpartition(b"\n")[0].splitlines() if path.exists() else []
-        try:
-            metrics = [json.loads(line) for line in whole_lines if line.strip()]
-        except ValueError:
-            raise ValueError(f"{path} is damaged") from None
-        return cls(folder, header["config"], RunState(**header["state"]), metrics)
+        header = load_arrays(folder / CHECKPOINT_NAME, CHECKPOINT_FORMAT)[1]
+        return cls(folder, header["config"], RunState(**header["state"]), read_json_lines(folder / METRICS_NAME))

@@ -9,22 +9,32 @@ import torch
 
 from alphazero.devices import training_precision
 from alphazero.model import load_weights, weights_of
-from alphazero.network import Network
+from alphazero.network import Network, Prediction
 from alphazero.storage import under_prefix, with_prefix
 from training.batches import Batch
 from training.config import OptimizerConfig
-from training.losses import LOSSES
+from training.losses import LOSSES, Loss
 from training.optimizers import build_optimizers
 
 _LOSS_MEMORY = 0.95  # of the running means that are reported
 
 
+def as_tensors(examples: Batch[np.ndarray], device: torch.device) -> Batch[torch.Tensor]:
+    return Batch(*(torch.from_numpy(array).to(device) for array in examples if array is not None))
+
+
 class Learner:
-    """Trains its own copy of `network`."""
+    """Trains its own copy of `network`. `loss_weights` names losses in `losses`."""
 
     def __init__(
-        self, network: Network, optimizer: OptimizerConfig, loss_weights: Mapping[str, float], device: torch.device
+        self,
+        network: Network,
+        optimizer: OptimizerConfig,
+        loss_weights: Mapping[str, float],
+        device: torch.device,
+        losses: Mapping[str, Loss] = LOSSES,
     ) -> None:
+        self._losses = losses
         self.network = copy.deepcopy(network).to(device).train()
         self._device, self._precision = device, training_precision(device)
         self._optimizers = build_optimizers(self.network, optimizer)
@@ -33,7 +43,9 @@ class Learner:
         self._means: torch.Tensor | None = None  # stays on the device, so that a step need not wait for it
 
     def step(self, examples: Batch[np.ndarray], rate_factor: float) -> None:
-        losses = self._losses_on(examples)
+        batch = as_tensors(examples, self._device)
+        prediction = self.network(batch.planes, batch.komi, self._precision)
+        losses = {name: self._losses[name](prediction, batch) for name in self._weights}
         self.network.zero_grad()
         torch.stack([weight * losses[name] for name, weight in self._weights.items()]).sum().backward()
         for optimizer, rates in zip(self._optimizers, self._full_rates, strict=True):
@@ -45,16 +57,16 @@ class Learner:
 
     def measure(self, examples: Batch[np.ndarray]) -> dict[str, float]:
         """Each loss on `examples`, which are not learned from."""
-        self.network.eval()
-        with torch.no_grad():
-            losses = self._losses_on(examples)
-        self.network.train()
-        return {name: float(loss) for name, loss in losses.items()}
+        batch = as_tensors(examples, self._device)
+        prediction = self.predict(batch.planes, batch.komi)
+        return {name: float(self._losses[name](prediction, batch)) for name in self._weights}
 
-    def _losses_on(self, examples: Batch[np.ndarray]) -> dict[str, torch.Tensor]:
-        batch = Batch(*(torch.from_numpy(array).to(self._device) for array in examples))
-        prediction = self.network(batch.planes, batch.komi, self._precision)
-        return {name: LOSSES[name](prediction, batch) for name in self._weights}
+    @torch.no_grad()
+    def predict(self, planes: torch.Tensor, komi: torch.Tensor) -> Prediction:
+        """As the network would in play."""
+        prediction: Prediction = self.network.eval()(planes.to(self._device), komi.to(self._device), self._precision)
+        self.network.train()
+        return prediction
 
     def losses(self) -> dict[str, float]:
         """The recent mean of each loss, unweighted."""

@@ -1,12 +1,12 @@
 """A run's heartbeat: metrics and progress keep coming, however long one step of the run takes."""
 
-import json
-import os
 import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
+
+from alphazero.storage import append_json
 
 METRICS_VERSION = 1
 _METRICS_SECONDS, _PROGRESS_SECONDS = 5.0, 0.5
@@ -56,12 +56,9 @@ class Monitor:
 
     def write(self) -> tuple[Progress, int]:
         """Append a line now. Returns it, and the file's length."""
-        with self._lock, self._path.open("ab") as file:
+        with self._lock:
             progress, self._written_at = self._read(), time.monotonic()
-            file.write(json.dumps({"version": METRICS_VERSION, **progress._asdict()}).encode() + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
-            return progress, file.tell()
+            return progress, append_json(self._path, {"version": METRICS_VERSION, **progress._asdict()})
 
     def _beat(self) -> None:
         try:

@@ -1,5 +1,6 @@
 """The optimizers that `optimizer.name` can name, and the schedule of their rate."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,13 @@ from training.config import OptimizerConfig
 
 OptimizerBuilder = Callable[[Network, float, float, OptimizerConfig], Optimizer | Sequence[Optimizer]]
 _FINAL_RATE = 0.02  # of the full rate, as a run ends
+# The rate, by how much of its fall has gone by.
+_SCHEDULES: dict[str, Callable[[float], float]] = {
+    "constant": lambda _: 1.0,
+    "step": lambda gone: 1.0 if gone < 0.5 else 0.1 if gone < 0.75 else 0.01,
+    "cosine": lambda gone: max(_FINAL_RATE, (1 + math.cos(math.pi * gone)) / 2),
+    "linear": lambda gone: max(_FINAL_RATE, 1 - gone),
+}
 
 
 class OptimizerKind(NamedTuple):
@@ -54,8 +62,8 @@ def build_optimizers(network: Network, config: OptimizerConfig) -> list[Optimize
 def rate_factor(config: OptimizerConfig, step: int, progress: float) -> float:
     """The share of the full rate at `step` (from 0), with `progress` of the run (0 to 1) gone."""
     warmup = min(1.0, (step + 1) / (config.warmup_steps + 1))
-    tail = min(1.0, max(_FINAL_RATE, (1 - progress) / config.decay_share)) if config.decay_share else 1.0
-    return warmup * tail * 0.1 ** sum(step >= drop for drop in config.drop_steps)
+    gone = min(1.0, max(0.0, 1 - (1 - progress) / config.decay_share)) if config.decay_share else 0.0
+    return warmup * _SCHEDULES[config.schedule](gone) * 0.1 ** sum(step >= drop for drop in config.drop_steps)
 
 
 @register_optimizer("sgd", learning_rate=0.2, weight_decay=1e-4)

@@ -8,20 +8,20 @@ from alphazero.model import Model, load_model
 from alphazero.network import Network
 from board.position import default_komi
 from selfplay.pool import GAMES_PER_THREAD
-from training.config import DEFAULT_MINUTES, RunConfig
+from training.config import DEFAULT_MINUTES, LearningConfig, RunConfig
 from training.losses import check_losses
 from training.optimizers import optimizer_kind
-from training.recipe import Flat, build_config, flatten
+from training.recipe import Config, Flat, build_config, flatten
 
-_LIMITS = ("minutes", "games")
-_FREE = ("storage.", "rating.")  # groups that a resume may change, since they do not touch learning
+_LIMITS = ("minutes", "games", "steps")
+_FREE = ("storage.", "rating.", "validation.positions")  # a resume may change these: they do not touch learning
 _GPU_GAMES, _MOST_CPU_GAMES = 1024, 512
 _POSITIONS_PER_TURN = 4096
 _WORK_PER_TURN = 2e12  # multiply-adds: a few seconds on two cores, so that checkpoints stay frequent
 _MOST_EDGES = 1e9  # in all search trees: 12 GB
 
 
-def first_model(config: RunConfig) -> Model:
+def first_model(config: LearningConfig) -> Model:
     """The model that a run starts from: another's, or one drawn from the seed."""
     if config.start_from is not None:
         model = load_model(config.start_from)
@@ -33,19 +33,30 @@ def first_model(config: RunConfig) -> Model:
         return Model(Network(config.network, config.size).eval(), config.moves, settings=config.model_dump())
 
 
-def plan_new_run(asked: Flat, device: torch.device, threads: int) -> RunConfig:
-    """Fill in every automatic choice. Raises ValueError for settings that cannot run."""
-    config = build_config(asked)
+def plan_learning(kind: type[Config], asked: Flat) -> Config:
+    """Fill in the choices that all training shares. Raises ValueError for settings that cannot run."""
+    config = build_config(kind, asked)
     if config.start_from is not None:
         source = load_model(config.start_from)
         network = flatten(source.network.config.model_dump(), "network.")
         _refuse_changes(network, flatten(config.model_dump()), asked, f"{config.start_from} has")
         asked = flatten(source.moves.model_dump(), "moves.") | asked | network
-        config = build_config(asked)
+    optimizer = optimizer_kind(config.optimizer.name)
+    automatic = {
+        "minutes": None if any(asked.get(limit) for limit in _LIMITS) else DEFAULT_MINUTES,
+        "optimizer.learning_rate": optimizer.learning_rate,
+        "optimizer.weight_decay": optimizer.weight_decay,
+    }
+    config = build_config(kind, automatic | asked)
+    check_losses(config.loss, config.network)
+    return config
+
+
+def plan_new_run(asked: Flat, device: torch.device, threads: int) -> RunConfig:
+    """Fill in every automatic choice of a self-play run."""
+    config = plan_learning(RunConfig, asked)
     if config.search.simulations < 1:
         raise ValueError("search.simulations must be at least 1 for self-play")
-    check_losses(config.loss, config.network)
-    optimizer = optimizer_kind(config.optimizer.name)
     games = config.selfplay.parallel_games or (
         _GPU_GAMES if device.type == "cuda" else min(GAMES_PER_THREAD * threads, _MOST_CPU_GAMES)
     )
@@ -53,23 +64,20 @@ def plan_new_run(asked: Flat, device: torch.device, threads: int) -> RunConfig:
         raise ValueError("the search trees would pass 12 GB: lower selfplay.parallel_games or search.simulations")
     work = games * config.search.simulations * first_model(config).network.multiply_adds(config.size)
     automatic = {
-        "minutes": None if config.games else DEFAULT_MINUTES,
         "game.komi": default_komi(config.size),
         "selfplay.parallel_games": games,
         "selfplay.moves_per_turn": max(
             1, min(_POSITIONS_PER_TURN // games, int(_WORK_PER_TURN / work), config.size**2)
         ),
-        "optimizer.learning_rate": optimizer.learning_rate,
-        "optimizer.weight_decay": optimizer.weight_decay,
     }
-    return build_config(automatic | asked)
+    return build_config(RunConfig, flatten(config.model_dump()) | automatic | asked)
 
 
-def plan_resume(asked: Flat, stored: RunConfig, folder: Path) -> RunConfig:
+def plan_resume(asked: Flat, stored: Config, folder: Path) -> Config:
     """The stored settings with any new limits. Raises ValueError if `asked` changes how the run learns."""
     before = flatten(stored.model_dump())
-    new_limits = dict.fromkeys(_LIMITS) if any(limit in asked for limit in _LIMITS) else {}
-    config = build_config(before | new_limits | asked)
+    new_limits = dict.fromkeys(before.keys() & _LIMITS) if asked.keys() & _LIMITS else {}
+    config = build_config(type(stored), before | new_limits | asked)
     fixed = {key: before.get(key, 0.0) for key in asked if key not in _LIMITS and not key.startswith(_FREE)}
     try:
         _refuse_changes(fixed, flatten(config.model_dump()), asked, f"the run in {folder} has")

@@ -4,14 +4,15 @@ import difflib
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import tomli_w
 
 from alphazero.settings import checked, read_toml
-from training.config import DEFAULT_LOSS, RunConfig
+from training.config import DEFAULT_LOSS, LearningConfig, RunConfig
 
 Flat = dict[str, Any]
+Config = TypeVar("Config", bound=LearningConfig)
 _SHIPPED = {path.stem: path for path in sorted((Path(__file__).parent / "recipes").glob("*.toml"))}
 
 
@@ -47,9 +48,24 @@ def parse_setting(text: str) -> tuple[str, Any]:
         return key, value
 
 
-def build_config(settings: Flat) -> RunConfig:
+def asked_settings(recipe: str | Path | None, settings: Mapping[str, Any], kind: type[LearningConfig]) -> Flat:
+    """What the recipe says of `kind`, with those of `settings` that are not None laid over it."""
+    given = {key: str(value) if isinstance(value, Path) else value for key, value in flatten(settings).items()}
+    if "base" in given:
+        raise ValueError("base belongs in a recipe file; name the recipe instead")
+    written = {} if recipe is None else only_for(kind, read_recipe(recipe))
+    return written | {key: value for key, value in given.items() if value is not None}
+
+
+def only_for(kind: type[LearningConfig], settings: Flat) -> Flat:
+    """Without the settings of self-play, unless `kind` has them."""
+    foreign = RunConfig.model_fields.keys() - kind.model_fields.keys()
+    return {key: value for key, value in settings.items() if key.partition(".")[0] not in foreign}
+
+
+def build_config(kind: type[Config], settings: Flat) -> Config:
     """Raises ValueError, in one line, for the first setting that is unknown or out of range."""
-    known = flatten(RunConfig().model_dump())
+    known = flatten(kind().model_dump())
     nested: dict[str, Any] = {"loss": dict(DEFAULT_LOSS)}
     for key, value in settings.items():
         if key not in known and not key.startswith("loss."):
@@ -58,8 +74,8 @@ def build_config(settings: Flat) -> RunConfig:
             raise ValueError(f"there is no setting {key!r}" + (f"; did you mean {close[0]}?" if close else ""))
         group, dot, name = key.partition(".")
         (nested.setdefault(group, {}) if dot else nested)[name or key] = value
-    return checked(RunConfig, nested)
+    return checked(kind, nested)
 
 
-def format_recipe(config: RunConfig) -> str:
+def format_recipe(config: LearningConfig) -> str:
     return tomli_w.dumps(config.model_dump(exclude_none=True))

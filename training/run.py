@@ -14,7 +14,7 @@ from training.config import RunConfig
 from training.history import RunState
 from training.monitor import Progress
 from training.planning import first_model, plan_new_run, plan_resume
-from training.recipe import Flat, flatten, format_recipe, read_recipe
+from training.recipe import Flat, asked_settings, format_recipe
 from training.run_folder import Checkpoint, RunFolder
 from training.trainer import Trainer
 
@@ -23,14 +23,6 @@ class TrainReport(NamedTuple):
     model: Path
     config: RunConfig
     progress: Progress
-
-
-def asked_settings(recipe: str | Path | None, settings: Mapping[str, Any]) -> Flat:
-    """The recipe's settings, with those of `settings` that are not None laid over them."""
-    given = {key: str(value) if isinstance(value, Path) else value for key, value in flatten(settings).items()}
-    if "base" in given:
-        raise ValueError("base belongs in a recipe file; name the recipe instead")
-    return ({} if recipe is None else read_recipe(recipe)) | {k: v for k, v in given.items() if v is not None}
 
 
 def plan(folder: RunFolder, asked: Flat, device: torch.device, threads: int) -> Checkpoint:
@@ -63,7 +55,7 @@ def train(
     the disk fails; FloatingPointError if training diverges. The last checkpoint survives all three.
     """
     started = time.monotonic() if started is None else started
-    folder, asked = RunFolder(out), asked_settings(recipe, {**(settings or {}), **top_settings})
+    folder, asked = RunFolder(out), asked_settings(recipe, {**(settings or {}), **top_settings}, RunConfig)
     chosen_device, threads = pick_device(device), pick_threads(threads)
     if not folder.path.is_dir():
         plan(folder, asked, chosen_device, threads)  # refuse before the folder is made

@@ -4,9 +4,10 @@ import pytest
 
 from tests.helpers import TINY
 from training import health, train
+from training.config import RunConfig
 from training.health import WARNINGS
 from training.history import History
-from training.recipe import build_config, flatten
+from training.recipe import flatten
 
 BROKEN = {
     "starved_learner": {"search.simulations": 300, "learner.reuse": 0.05},
@@ -49,6 +50,6 @@ def test_the_warning_fires(name, monkeypatch):
 
 
 def test_warnings_name_real_settings_and_spare_a_sound_run(tiny_run):
-    settings = flatten(build_config({}).model_dump())
+    settings = flatten(RunConfig().model_dump())
     assert all(any(key in text for key in settings if "." in key) for text in WARNINGS.values())
     assert not {"early_passes", "overfitting"} & set(History.read(tiny_run).metrics[-1]["warnings"])

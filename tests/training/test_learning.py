@@ -19,6 +19,7 @@ from selfplay.records import join, split, to_game
 from selfplay.resignation import NEVER, ResignationTuner
 from tests.helpers import CPU, TINY, needs_cuda
 from training import train
+from training.examples import Examples
 from training.learner import Learner
 from training.losses import LOSSES
 from training.optimizers import OPTIMIZERS
@@ -76,7 +77,7 @@ def test_targets_are_the_movers_and_turn_with_the_board(tiny_run):
     config, games = stored(tiny_run)
     config = config.model_copy(update={"learner": config.learner.model_copy(update={"value_lambda": 1.0})})
     record = next(game for game in split(games) if game.outcome[0])
-    finished, upright = to_game(record, 5, config.game), Window(config).examples_of(record)
+    finished, upright = to_game(record, 5, config.game), Examples(config, config.game, record).everything()
     game = Game(5, finished.komi)
     for row, (colour, action) in enumerate(finished.moves):
         sign = 1 if colour == BLACK else -1

@@ -13,10 +13,10 @@ from alphazero.storage import hold_folder
 from board import Game
 from tests.helpers import COMMAND, CPU, TINY, TINY_OPTIONS, alphazero, needs_posix
 from training import train
+from training.config import RunConfig
 from training.export import export_games
 from training.history import History, RunState
 from training.rating import Rater
-from training.recipe import build_config
 from training.run_folder import RunFolder
 
 
@@ -189,5 +189,5 @@ def test_a_run_rates_itself_and_measures_unseen_games(tiny_run):
 @pytest.mark.parametrize(("spent", "due"), [(0, True), (4.9, False)])
 def test_rating_waits_for_its_share_of_the_time(tiny_run, spent, due):
     shutil.copytree(tiny_run, "run")
-    rater, state = Rater(build_config({}), RunFolder("run"), CPU, 1), RunState(rating_seconds=spent)
+    rater, state = Rater(RunConfig(), RunFolder("run"), CPU, 1), RunState(rating_seconds=spent)
     assert rater.is_due(state, load_model("run"), seconds=100, evaluations_a_second=50_000) == due
