@@ -17,7 +17,9 @@ def build_parser() -> ArgumentParser:
     parser = _Parser(prog="alphazero", description="Train, play and measure an AlphaGo Zero.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for define in (_train, _play, _gtp, _setup, _analyze, _analysis, _match, _report, _export_games, _bench):
+    playing = _play, _gtp, _setup, _analyze, _analysis, _match
+    compressing = _quantize, _distill, _prune, _export
+    for define in (_train, *playing, _report, _export_games, _pretrain, _compare, *compressing, _bench):
         name, summary = define.__name__[1:].replace("_", "-"), define.__doc__
         define(commands.add_parser(name, help=summary, description=summary).add_argument)
     return parser
@@ -32,6 +34,28 @@ def _model(add: Any) -> None:
     add("--model", help="a model file, a run folder or a shipped name (default: the best shipped for the board)")
 
 
+def _settings(add: Any) -> None:
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="change one setting; may be repeated")
+
+
+def _fitting(add: Any, minutes: int) -> None:
+    add("--minutes", type=float, metavar="M", help=f"of learning, over every resume (default: {minutes})")
+    add("--steps", type=int, metavar="N", help="stop at this many steps; on the CPU such a run repeats exactly")
+    add("--seed", type=int, metavar="S")
+    _settings(add)
+
+
+def _compression(add: Any, default_out: str) -> None:
+    add("--out", metavar="FILE", help=f"a new file (default: {default_out})")
+    add("--data", nargs="+", metavar="GAMES", help="real games, as for pretrain (default: the model plays some)")
+    add("--size", type=int, metavar="N", help="of the board (default: the model's own)")
+    add("--match", type=int, default=0, metavar="GAMES", help="then play the new model against the old")
+    add("--visits", type=int, default=32, metavar="N", help="in that match (default: 32)")
+    add("--equal-time", action="store_true", help="in that match, scale the new model's visits by its speed")
+    add("--json", action="store_true", help="print one JSON object")
+    _compute(add)
+
+
 def _train(add: Any) -> None:
     """Train a bot by self-play. The same command again resumes."""
     add("--recipe", metavar="NAME|FILE", help="default, zero, zero-paper, zero-paper-40 or a TOML file")
@@ -41,7 +65,7 @@ def _train(add: Any) -> None:
     add("--out", metavar="DIR", help="the run's folder (default: runs/RECIPE-NxN)")
     add("--seed", type=int, metavar="S")
     add("--from", dest="start_from", metavar="MODEL", help="start from another run's weights")
-    add("--set", action="append", default=[], metavar="KEY=VALUE", help="change one setting; may be repeated")
+    _settings(add)
     add("--print-config", action="store_true", help="print every setting as a recipe, and do not train")
     add("--no-match", action="store_true", help="leave out the closing match")
     _compute(add)
@@ -131,6 +155,69 @@ def _export_games(add: Any) -> None:
     add("--out", metavar="DIR", help="a new or empty folder (default: RUN/export)")
     add("--format", choices=["sgf", "npz", "both"], default="both")
     add("--last", type=int, metavar="N", help="only the latest games")
+
+
+def _pretrain(add: Any) -> None:
+    """Train on game records. The same command again resumes."""
+    add("games", nargs="+", metavar="GAMES", help="SGF files, folders, zip or tar archives, or run folders")
+    add("--out", metavar="DIR", help="default: runs/pretrain-NAME, after the first of the games")
+    add("--size", type=int, metavar="N", help="of the board (default: the commonest in the games)")
+    add("--recipe", metavar="NAME|FILE", help="for its network, losses and optimizer")
+    add("--from", dest="start_from", metavar="MODEL", help="start from this model's weights")
+    _fitting(add, 10)
+    _compute(add)
+
+
+def _compare(add: Any) -> None:
+    """Train with several settings for equal times, and tabulate and plot them. The same command again resumes."""
+    add("comparison", nargs="?", metavar="NAME|FILE", help="optimizers, blocks, init, schedules or a TOML file")
+    add("--vary", action="append", default=[], metavar="KEY=A,B", help="a setting's values; repeat it for a grid")
+    _settings(add)
+    add("--data", nargs="+", metavar="GAMES", help="as for pretrain (default: the shipped model plays some)")
+    add("--selfplay", action="store_const", const=True, help="whole self-play runs, in place of fixed games")
+    add("--minutes", type=float, metavar="M", help="for each variant and seed (default: 0.25)")
+    add("--seeds", type=int, metavar="N", help="default: 3")
+    add("--tune-rate", action="store_const", const=True, help="first find each variant's best learning rate")
+    add("--games", type=int, metavar="N", help="between each two variants, for each seed; 0 for none (default: 40)")
+    add("--visits", type=int, metavar="N", help="in those games (default: 16)")
+    add("--size", type=int, metavar="N", help="default: the commonest in the games, or 9")
+    add("--recipe", metavar="NAME|FILE", help="that every variant starts from")
+    add("--out", metavar="DIR", help="default: runs/compare-NAME")
+    add("--json", action="store_true", help="print one JSON object")
+    _compute(add)
+
+
+def _quantize(add: Any) -> None:
+    """Write a model in int8 or half precision."""
+    add("model", metavar="MODEL")
+    add("--precision", choices=["int8", "fp16"], default="int8")
+    _compression(add, "NAME-int8.safetensors")
+
+
+def _distill(add: Any) -> None:
+    """Train a small student from one teacher or several. The same command again resumes."""
+    add("model", metavar="TEACHER")
+    add("others", nargs="*", default=[], metavar="TEACHER", help="more, for an ensemble")
+    add("--temperature", type=float, default=1.0, metavar="T", help="softens both policies (default: 1)")
+    add("--labels", type=float, default=0.0, metavar="SHARE", help="of the games' own targets, from 0 (default) to 1")
+    add("--from", dest="start_from", metavar="MODEL", help="the student (default: a new one, half as deep)")
+    _fitting(add, 2)
+    _compression(add, "NAME-student.safetensors")
+
+
+def _prune(add: Any) -> None:
+    """Remove channels or single weights, then fine-tune. The same command again resumes."""
+    add("model", metavar="MODEL")
+    add("--keep", type=float, metavar="SHARE", help="remove channels down to this share of operations (default: 0.5)")
+    add("--sparsity", type=float, metavar="SHARE", help="zero this share of single weights instead, and draw a curve")
+    _fitting(add, 2)
+    _compression(add, "NAME-pruned.safetensors, or NAME-sparse.safetensors")
+
+
+def _export(add: Any) -> None:
+    """Write a model as ONNX, checked against onnxruntime (needs the onnx extra)."""
+    add("model", metavar="MODEL")
+    _compression(add, "NAME.onnx")
 
 
 def _bench(add: Any) -> None:

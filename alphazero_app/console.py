@@ -9,8 +9,10 @@ import signal
 import subprocess
 import sys
 import threading
+from argparse import Namespace
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 MAX_LINE_BYTES = 1_000_000
 
@@ -50,6 +52,14 @@ def read_lines() -> queue.Queue[str | None]:
 
     threading.Thread(target=read, daemon=True).start()
     return lines
+
+
+def given_settings(options: Namespace, *names: str) -> dict[str, Any]:
+    """Every `--set`, and those of the named options that were given."""
+    from training.recipe import parse_setting  # `gtp` must start without it
+
+    given = {name: getattr(options, name) for name in names}
+    return dict(map(parse_setting, options.set)) | {name: value for name, value in given.items() if value is not None}
 
 
 def command_line(*words: object) -> str:

@@ -24,16 +24,15 @@ def run(options: Namespace) -> int:
     if not 0 < seconds <= 3600:
         raise ValueError(f"--seconds must be above 0 and at most 3600, not {seconds}")
     game, model, reference = Game(size), load_model(best_shipped(size)), reference_network(9)
-    (rate, outside), eager = (
-        selfplay_rate(model, size, device, threads, seconds),
-        batch_rate(model, size, threads, seconds),
-    )
+    fastest = make_evaluator(model, size, device)
+    rate, outside = selfplay_rate(model, size, threads, seconds, fastest)
+    eager = batch_rate(model, size, threads, seconds)
     bot = Bot(model, device=options.device, threads=threads)
     bot.warm_up(size)
     started = time.perf_counter()
     visits = bot.analyse(game, seconds=seconds).visits / (time.perf_counter() - started)
     yardstick = batch_rate(reference, 9, threads, seconds, make_evaluator(reference, 9, device))
-    evaluator, kind = make_evaluator(model, size, device).name, torch.backends.cpu.get_cpu_capability()
+    evaluator, kind = fastest.name, torch.backends.cpu.get_cpu_capability()
     machine = torch.cuda.get_device_name(device) if device.type == "cuda" else f"{platform.machine()} with {kind}"
     figures = {
         "selfplay_evaluations_per_second": (round(rate), "Self-play, evaluations a second"),

@@ -5,13 +5,13 @@ from pathlib import Path
 from tqdm import tqdm
 
 from alphazero.devices import pick_device, pick_threads
-from alphazero_app.console import command_line, our_command, stop_on_signal
+from alphazero_app.console import command_line, given_settings, our_command, stop_on_signal
 from training.closing import closing_matches
 from training.config import RunConfig
 from training.health import WARNINGS
 from training.monitor import Progress
-from training.recipe import format_recipe, parse_setting
-from training.run import asked_settings, plan, train
+from training.recipe import asked_settings, format_recipe
+from training.run import plan, train
 from training.run_folder import RunFolder
 
 
@@ -42,9 +42,9 @@ class _Bar:
 
 
 def run(options: Namespace) -> int:
-    given = {name: getattr(options, name) for name in ("size", "minutes", "games", "seed", "start_from")}
-    settings = dict(map(parse_setting, options.set)) | {k: v for k, v in given.items() if v is not None}
-    asked, device, threads = asked_settings(options.recipe, settings), pick_device(options.device), options.threads
+    settings = given_settings(options, "size", "minutes", "games", "seed", "start_from")
+    asked = asked_settings(options.recipe, settings, RunConfig)
+    device, threads = pick_device(options.device), options.threads
     size = asked.get("size", RunConfig().size)
     out = Path(options.out or f"runs/{Path(options.recipe or 'default').stem}-{size}x{size}")
     if options.print_config:

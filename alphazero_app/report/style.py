@@ -1,12 +1,15 @@
 """The look that all charts share."""
 
+import math
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 
-def new_figure(panels: int = 1) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(5.5 * panels, 3.4), dpi=110, layout="constrained")
-    return figure, list(figure.subplots(1, panels, squeeze=False)[0])
+def new_figure(panels: int = 1, columns: int | None = None, scale: float = 1.0) -> tuple[Figure, list[Axes]]:
+    rows = math.ceil(panels / (columns := columns or panels))
+    figure = Figure(figsize=(5.5 * scale * columns, 3.4 * scale * rows), dpi=110, layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(panels)]
 
 
 def label(axes: Axes, title: str, across: str) -> None:

@@ -1,0 +1,37 @@
+from argparse import Namespace
+from pathlib import Path
+
+from alphazero_app.console import command_line, given_settings, our_command, stop_on_signal
+from alphazero_app.progress import corpus_reader, phase_bar
+from training.fitting import Check, FitState
+from training.pretraining import pretrain
+
+
+def _describe(check: Check) -> str:
+    return f"move accuracy {check.accuracy:.1%}, value error {check.value_error:.3f}"
+
+
+def run(options: Namespace) -> int:
+    settings = given_settings(options, "size", "minutes", "steps", "seed", "start_from")
+    name = Path(options.games[0]).resolve().name.lstrip(".").partition(".")[0]
+    out = Path(options.out or f"runs/pretrain-{name}")
+    with stop_on_signal() as stop, phase_bar() as show:
+
+        def on_progress(state: FitState) -> None:
+            show(", ".join([f"{state.steps:,} steps", *map(_describe, state.checks[-1:])]), state.done)
+
+        compute = {"device": options.device, "threads": options.threads, "read": corpus_reader(stop), "stop": stop}
+        model, config, state = pretrain(
+            options.games, out, options.recipe, settings, on_progress=on_progress, **compute
+        )
+    if state.done < 1:
+        print(f"Stopped after {state.steps:,} steps, and saved. The same command resumes.")
+        return 130
+    batches = f", {state.batch_seconds / state.seconds:.1%} of it making batches" if state.seconds else ""
+    print(f"{model}: {state.steps:,} steps of {config.learner.batch} positions in {state.seconds:.0f} s{batches}.")
+    print(f"On games that it has not seen: {_describe(state.checks[-1])}.")
+    board = [] if config.size == 9 else ["--size", config.size]
+    selfplay = command_line(*our_command(), "train", "--from", out, *board, "--out", f"{out}-selfplay")
+    print(f"Go on by self-play: {selfplay}")
+    print(f"Play it:            {command_line(*our_command(), 'play', '--model', out, *board)}")
+    return 0

@@ -1,0 +1,1 @@
+"""Settings side by side, at equal time and over several seeds."""
