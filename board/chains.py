@@ -1,7 +1,7 @@
 """Chains and their exact liberty counts, kept up to date stone by stone."""
 
 from board.jit import kernel, widen
-from board.position import BLACK, EMPTY, NO_POINT, WHITE, ZOBRIST, Position, neighbours
+from board.position import BLACK, EDGE, EMPTY, NO_POINT, WHITE, ZOBRIST, Position, neighbours, opponent
 
 
 @kernel
@@ -92,3 +92,28 @@ def remove_stone(position: Position, point: int) -> None:
         following = widen(position.next_stone[stone])
         add_stone(position, stone, colour)
         stone = following
+
+
+@kernel
+def liberty_besides(position: Position, head: int, point: int) -> int:
+    stone = head
+    for _ in range(position.chain_size[head]):
+        for near in neighbours(stone, position.side):
+            if position.stones[near] == EMPTY and near != point:
+                return near
+        stone = widen(position.next_stone[stone])
+    return NO_POINT
+
+
+@kernel
+def is_eye(position: Position, point: int, colour: int) -> bool:
+    """Whether `colour` surrounds the point, and holds enough corners that it never needs filling."""
+    size, at_edge, lost_corners = position.side, False, 0
+    for near in neighbours(point, size):
+        if position.stones[near] == EDGE:
+            at_edge = True
+        elif position.stones[near] != colour or position.liberties[position.head[near]] == 1:
+            return False
+    for corner in (point - size - 2, point - size, point + size, point + size + 2):
+        lost_corners += position.stones[corner] == opponent(colour)
+    return lost_corners + at_edge < 2

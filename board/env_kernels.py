@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from board.jit import kernel
-from board.planes import encode
+from board.planes import EncodingSpace, encode
 from board.position import Boards
 from board.rules import LEGAL, is_over, legal_moves, move_fault, play
 from board.scoring import area_score, sign_for
@@ -54,6 +54,7 @@ def observe_games(
     finished: np.ndarray,
     code: int,
     order: np.ndarray,
+    space: EncodingSpace | None,
     planes: np.ndarray,
     masks: np.ndarray,
     to_play: np.ndarray,
@@ -62,7 +63,7 @@ def observe_games(
     for game in range(len(finished)):
         position = boards.positions[game]
         legal_moves(position, boards.logs[game], masks[game])
-        encode(position, masks[game], code, order, planes[game])
+        encode(position, masks[game], code, order, space, planes[game])
         to_play[game] = position.to_play
         if finished[game]:
             for action in range(masks.shape[1] - 1):

@@ -282,10 +282,10 @@ class Game:
 
     def planes(self, name: str = "zero", symmetry: int = 0) -> np.ndarray:
         """uint8 [size, size, planes], as `board.planes` describes them."""
-        code, depth = plane_set(name)
-        out = np.empty((self.pass_action, depth), np.uint8)
-        encode(self.position, self.considered_mask().view(np.int8), code, symmetries(self.size)[symmetry], out)
-        return out.reshape(self.size, self.size, depth)
+        kind, legal = plane_set(name), self.considered_mask().view(np.int8)
+        out = np.empty((self.pass_action, kind.depth), np.uint8)
+        encode(self.position, legal, kind.code, symmetries(self.size)[symmetry], kind.space(), out)
+        return out.reshape(self.size, self.size, -1)
 
     def __repr__(self) -> str:
         state = f"result {self.result}" if self.is_over else f"{COLOUR_NAMES[self.to_play]} to play"

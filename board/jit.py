@@ -17,6 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Numba's own int() keeps a narrow type, and a kernel is compiled again for each type it is given.
 widen = cast(Callable[[Any], int], np.int64)
+flag = cast(Callable[[Any], bool], np.bool_)  # likewise, since True and False are each a type
 
 
 @functools.cache

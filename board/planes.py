@@ -4,15 +4,28 @@ from typing import NamedTuple
 
 import numpy as np
 
+from board.alphago_planes import ALPHAGO_NAMES, encode_alphago
 from board.jit import kernel
+from board.ladders import reading_space
+from board.patterns import FEATURES_PER_POINT, encode_patterns, pattern_space
 from board.position import BLACK, EMPTY, NO_ACTION, RECENT_MOVES, Position, opponent, row_start
 
-ZERO, MINIMAL, RICH = range(3)
+ZERO, MINIMAL, RICH, ALPHAGO, ALPHAGO_VALUE, PATTERNS = range(6)
 
 
 class PlaneSet(NamedTuple):
     code: int
     depth: int
+
+    def space(self) -> "EncodingSpace | None":
+        """What `encode` needs to work in, for one thread."""
+        return EncodingSpace(reading_space(), *pattern_space()) if self.code >= ALPHAGO else None
+
+
+class EncodingSpace(NamedTuple):
+    trials: np.ndarray
+    shapes: np.ndarray
+    responses: np.ndarray
 
 
 _SIDES = ("own", "opposing")
@@ -25,6 +38,9 @@ PLANE_NAMES = {
         *("legal points", "the ko point", "all ones", "the last move was a pass"),
         *(f"the point played {age} moves ago" for age in range(1, RECENT_MOVES + 1)),
     ],
+    "alphago": ALPHAGO_NAMES,
+    "alphago-value": [*ALPHAGO_NAMES, "Black to move"],
+    "patterns": ["a byte of an index into the rollout policy's table"] * 4 * FEATURES_PER_POINT,
 }
 PLANE_SETS = {name: PlaneSet(code, len(planes)) for code, (name, planes) in enumerate(PLANE_NAMES.items())}
 
@@ -80,9 +96,16 @@ def _encode_rich(position: Position, legal: np.ndarray, order: np.ndarray, out: 
 
 
 @kernel
-def encode(position: Position, legal: np.ndarray, code: int, order: np.ndarray, out: np.ndarray) -> None:
+def encode(
+    position: Position, legal: np.ndarray, code: int, order: np.ndarray, space: EncodingSpace | None, out: np.ndarray
+) -> None:
     """Fill `out` (uint8 [area, planes]), turned by `order`, a row of `symmetries`. `legal` is not turned."""
-    if code == ZERO:
+    if space is not None:  # Numba settles this from the type, and compiles only the branch that is needed
+        if code == PATTERNS:
+            encode_patterns(position, order, space.shapes, space.responses, out)
+        else:
+            encode_alphago(position, legal, order, space.trials, out)
+    elif code == ZERO:
         _encode_zero(position, order, out)
     elif code == MINIMAL:
         _encode_minimal(position, order, out)

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from board.chains import adjacent_chains
+from board.chains import adjacent_chains, is_eye, liberty_besides
 from board.game import Game
-from board.jit import kernel, widen
+from board.jit import flag, kernel, widen
 from board.move_rule import LARGEST_SACRIFICE
 from board.position import (
-    EDGE,
     EMPTY,
     NO_POINT,
     SIMPLE,
@@ -35,34 +34,9 @@ class Outlook(NamedTuple):
 
 
 @kernel
-def _draw(state: np.ndarray, below: int) -> int:
+def draw(state: np.ndarray, below: int) -> int:
     state[0] = state[0] * 6364136223846793005 + 1442695040888963407
     return (state[0] >> 33 & 0x7FFFFFFF) * below >> 31
-
-
-@kernel
-def _liberty_besides(position: Position, head: int, point: int) -> int:
-    stone = head
-    for _ in range(position.chain_size[head]):
-        for near in neighbours(stone, position.side):
-            if position.stones[near] == EMPTY and near != point:
-                return near
-        stone = widen(position.next_stone[stone])
-    return NO_POINT
-
-
-@kernel
-def _is_eye(position: Position, point: int, colour: int) -> bool:
-    """Whether `colour` surrounds the point, and holds enough corners that it never needs filling."""
-    size, at_edge, lost_corners = position.side, False, 0
-    for near in neighbours(point, size):
-        if position.stones[near] == EDGE:
-            at_edge = True
-        elif position.stones[near] != colour or position.liberties[position.head[near]] == 1:
-            return False
-    for corner in (point - size - 2, point - size, point + size, point + size + 2):
-        lost_corners += position.stones[corner] == opponent(colour)
-    return lost_corners + at_edge < 2
 
 
 @kernel
@@ -102,22 +76,24 @@ def _throws_stones_away(position: Position, point: int, colour: int) -> bool:
             if position.liberties[head] > 2:
                 return False
             if position.liberties[head] == 2:
-                other = _liberty_besides(position, head, point)
+                other = liberty_besides(position, head, point)
                 if liberty != NO_POINT and liberty != other:
                     return False
                 liberty = other
             stones += position.chain_size[head]
-    if stones > 2 and liberty != NO_POINT and _is_eye(position, liberty, colour):
+    if stones > 2 and liberty != NO_POINT and is_eye(position, liberty, colour):
         return True  # a chain with an eye of its own is not just filling the opponent's
     return stones > LARGEST_SACRIFICE or not _makes_killing_shape(position, point, colour, stones)
 
 
 @kernel
+def _is_playable(position: Position, log: Log, point: int) -> bool:
+    return not is_eye(position, point, position.to_play) and fault_at(position, log, point, position.to_play) == LEGAL
+
+
+@kernel
 def _is_sensible(position: Position, log: Log, point: int) -> bool:
-    colour = position.to_play
-    if fault_at(position, log, point, colour) != LEGAL:
-        return False
-    return not _is_eye(position, point, colour) and not _throws_stones_away(position, point, colour)
+    return _is_playable(position, log, point) and not _throws_stones_away(position, point, position.to_play)
 
 
 @kernel
@@ -139,7 +115,7 @@ def _urgent_reply(position: Position, log: Log, last: int) -> int:
     for stone in (last, *neighbours(last, size)):
         head = widen(position.head[stone])
         if head != NO_POINT and position.liberties[head] == 1:
-            liberty = _liberty_besides(position, head, widen(NO_POINT))
+            liberty = liberty_besides(position, head, widen(NO_POINT))
             if _is_sensible(position, log, liberty):
                 return liberty
     for near in neighbours(last, size):
@@ -152,8 +128,11 @@ def _urgent_reply(position: Position, log: Log, last: int) -> int:
 
 
 @kernel
-def _play_out(position: Position, log: Log, state: np.ndarray, empties: np.ndarray) -> None:
-    """Play on under simple ko, until both pass or the log is full. `state` (int64 [1]) is the random state."""
+def play_out(position: Position, log: Log, state: np.ndarray, empties: np.ndarray, with_sense: bool) -> None:
+    """Play on under simple ko, until both pass or the log is full. `state` (int64 [1]) is the random state.
+
+    Without sense, any legal move is as likely as another, but for filling an own eye.
+    """
     size, last, count, stones = position.side, NO_POINT, 0, -1
     position.passes, position.ko_rule, position.suicide = 0, SIMPLE, False
     while position.passes < 2 and position.events < len(log):
@@ -162,16 +141,17 @@ def _play_out(position: Position, log: Log, state: np.ndarray, empties: np.ndarr
             for action in range(size * size):
                 empties[count] = point_of(action, size)
                 count += position.stones[empties[count]] == EMPTY
-        point = _urgent_reply(position, log, last) if last != NO_POINT and _draw(state, widen(10)) else NO_POINT
+        replies = with_sense and last != NO_POINT and draw(state, widen(10)) != 0
+        point = _urgent_reply(position, log, last) if replies else NO_POINT
         untried = count
         while point == NO_POINT and untried:
-            pick, untried = _draw(state, untried), untried - 1
+            pick, untried = draw(state, untried), untried - 1
             tried = widen(empties[pick])
             empties[pick], empties[untried] = empties[untried], tried
             if position.stones[tried] != EMPTY:
                 count -= 1
                 empties[untried] = empties[count]
-            elif _is_sensible(position, log, tried):
+            elif _is_sensible(position, log, tried) if with_sense else _is_playable(position, log, tried):
                 point = tried
         stones, last = position.stone_count + (point != NO_POINT), point
         play(position, log, size * size if point == NO_POINT else action_of(point, size), position.to_play)
@@ -180,7 +160,7 @@ def _play_out(position: Position, log: Log, state: np.ndarray, empties: np.ndarr
 @kernel
 def _play_each_out(boards: Boards, state: np.ndarray, scratch: np.ndarray, owners: np.ndarray) -> None:
     for game in range(len(owners)):
-        _play_out(boards.positions[game], boards.logs[game], state, scratch[0])
+        play_out(boards.positions[game], boards.logs[game], state, scratch[0], flag(True))
         area_score(boards.positions[game], scratch, owners[game])
 
 

@@ -112,7 +112,8 @@ def _log_event(position: Position, log: Log, action: int, colour: int, is_setup:
 
 
 @kernel
-def _place(position: Position, point: int, colour: int) -> None:
+def place(position: Position, point: int, colour: int) -> None:
+    """Add a stone and make its captures, with no log and no change of turn."""
     add_stone(position, point, colour)
     captured, last_captured = 0, NO_POINT
     for near in neighbours(point, position.side):
@@ -139,7 +140,7 @@ def play(position: Position, log: Log, action: int, colour: int) -> None:
         position.passes += 1
     else:
         position.passes = 0
-        _place(position, point_of(action, size), colour)
+        place(position, point_of(action, size), colour)
     for point in range(((size + 1) ** 2 + 31) & ~31):
         position.past[point] = (position.past[point] & 0x3FFF) << 2 | position.stones[point]
     for index in range(RECENT_MOVES - 1, 0, -1):

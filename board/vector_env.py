@@ -58,14 +58,16 @@ class GoVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         start = Game(size, komi, handicap=handicap, ko=ko, suicide=suicide, max_moves=max_moves)
         self.num_envs, self.size, self.render_mode = num_envs, size, render_mode
         self._opponent, self._colours, self._planes = opponent, _AGENT_COLOURS[colour], plane_set(planes)
-        self._start = Game.stack([start], 0)
+        self._start, self._space = Game.stack([start], 0), self._planes.space()
         self._boards = new_boards(num_envs, size, max_moves + handicap + 1)
         self._finished = np.ones(num_envs, bool)
         self._scratch, self._owners = scoring_scratch(), np.empty(size * size, np.int8)
         self.games = [Game.view(self._boards, index) for index in range(num_envs)]
         for game in self.games:
             game.handicap = handicap
-        self.single_observation_space = spaces.Box(0, 1, (size, size, self._planes.depth), np.uint8)
+        self.single_observation_space = spaces.Box(
+            0, 255 if planes == "patterns" else 1, (size, size, self._planes.depth), np.uint8
+        )
         self.single_action_space = spaces.Discrete(size * size + 1)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -136,7 +138,7 @@ class GoVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         count, size, (code, depth) = self.num_envs, self.size, self._planes
         planes = np.empty((count, size * size, depth), np.uint8)
         masks, to_play = np.empty((count, size * size + 1), np.int8), np.empty(count, np.int8)
-        observe_games(self._boards, self._finished, code, symmetries(size)[0], planes, masks, to_play)
+        observe_games(self._boards, self._finished, code, symmetries(size)[0], self._space, planes, masks, to_play)
         info = {"action_mask": masks, "to_play": to_play, "illegal_move": illegal}
         # Gymnasium marks with `_name` the environments that gave `name`.
         info["_action_mask"], info["_to_play"], info["_illegal_move"] = np.ones((3, count), bool)
