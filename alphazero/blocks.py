@@ -94,6 +94,13 @@ def bottleneck(config: NetworkConfig) -> nn.Module:
     )
 
 
+@register_block("plain")
+def plain(config: NetworkConfig) -> nn.Module:
+    """AlphaGo's tower: one 3x3 convolution for each block, and no shortcuts."""
+    width = config.filters
+    return nn.Sequential(*(layer for _ in range(config.blocks) for layer in (*conv_norm(width, width), relu())))
+
+
 @register_block("preact")
 def preact(config: NetworkConfig) -> nn.Module:
     """Batch norm and ReLU before each convolution, so that nothing stands on the shortcut."""

@@ -12,6 +12,8 @@ import torch
 from alphazero.model_file import MODEL_FORMAT, read_model
 from alphazero.network import Network
 from alphazero.packing import Precision, pack_planes, pack_weights, unpack_planes, unpack_weights
+from alphazero.pattern_network import build_network
+from alphazero.search import Search, SearchConfig
 from alphazero.settings import MoveRule, NetworkConfig
 from alphazero.storage import save_arrays, under_prefix, with_prefix
 
@@ -37,6 +39,25 @@ class Model:
     settings: Mapping[str, Any] = field(default_factory=dict)  # of the run that made it
     games: int = 0  # of self-play
     precision: Precision = "fp32"  # of its weights in a file
+
+    @property
+    def size(self) -> int:
+        return self.network.size
+
+    @property
+    def planes(self) -> str:
+        return self.network.config.planes
+
+    @property
+    def searches(self) -> bool:
+        """Whether its value was trained. If not, it plays its policy's first choice, whatever the visits."""
+        return bool(self.settings.get("loss", {}).get("value", 1))
+
+    def work(self, size: int) -> int:
+        return self.network.multiply_adds(size)
+
+    def new_search(self, config: SearchConfig, size: int, games: int) -> Search:
+        return Search(config, self.planes, self.moves, size, games)
 
     @property
     def predicts_score(self) -> bool:
@@ -69,7 +90,9 @@ class Model:
 
     @classmethod
     def unpack(cls, arrays: Mapping[str, np.ndarray], header: Mapping[str, Any]) -> "Model":
-        network = Network(NetworkConfig(**header["network"]), header["size"]).eval()
+        if "parts" in header:
+            raise ValueError("a finished AlphaGo is several networks; name one of the stages in its folder")
+        network = build_network(NetworkConfig(**header["network"]), header["size"]).eval()
         try:
             load_weights(network, unpack_weights(under_prefix("weights", arrays)))
         except RuntimeError:

@@ -9,6 +9,7 @@ from alphazero.storage import Format, load_arrays
 
 MODEL_FORMAT = Format("model", 2)
 MODEL_NAME = "model.safetensors"
+ROLLOUT_NAME = "rollout"  # the player that has no network, and so no file
 _SHIPPED = Path(__file__).parent / "models"
 
 
@@ -20,7 +21,7 @@ def best_shipped(size: int) -> str:
 
 def model_header(name: str | Path) -> dict[str, Any]:
     """What a model file says of itself. Raises ValueError if it is missing or damaged."""
-    return read_model(name)[1]
+    return {"size": 9} if name == ROLLOUT_NAME else read_model(name)[1]
 
 
 def read_model(name: str | Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:

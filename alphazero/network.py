@@ -34,7 +34,7 @@ class Trunk(nn.Module):
 
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
-        self.stem = nn.Sequential(*conv_norm(plane_set(config.planes).depth, config.filters))
+        self.stem = nn.Sequential(*conv_norm(plane_set(config.planes).depth, config.filters, config.stem_kernel))
         self.tower = build_tower(config)
         self.komi_input = config.komi_input
 

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from alphazero.model import Model
+from alphazero.rollout_model import AnyModel
 from board import Game
 from board.planes import komi_for_mover
 from board.playout import Outlook, playout_outlook
@@ -16,11 +17,11 @@ _NETWORK_SHARE = 0.5
 _PLAYOUTS = 200
 
 
-def predicted_ownership(model: Model, games: Sequence[Game], turns: int = 1) -> np.ndarray:
+def predicted_ownership(model: AnyModel, games: Sequence[Game], turns: int = 1) -> np.ndarray:
     """float [games, area], 1 for Black: the mean over `turns` symmetries. Without the head, from playouts."""
-    if not model.predicts_score:
+    if not (isinstance(model, Model) and model.predicts_score):
         return np.array([playout_outlook(game, np.random.default_rng(0)).ownership for game in games])
-    planes = np.array([game.planes(model.network.config.planes, turn) for game in games for turn in range(turns)])
+    planes = np.array([game.planes(model.planes, turn) for game in games for turn in range(turns)])
     komi = torch.tensor([komi_for_mover(game.position) for game in games]).repeat_interleave(turns)
     with torch.inference_mode():
         turned = model.network(torch.from_numpy(planes), komi).ownership_logits.tanh().view(len(games), turns, -1)
@@ -28,10 +29,10 @@ def predicted_ownership(model: Model, games: Sequence[Game], turns: int = 1) -> 
     return np.asarray(upright.mean(1) * [[sign_for(game.to_play)] for game in games])
 
 
-def final_outlook(model: Model, game: Game) -> Outlook:
+def final_outlook(model: AnyModel, game: Game) -> Outlook:
     """The best judgement of life and death that is to be had. The same position always gets the same one."""
     outlook = playout_outlook(game, np.random.default_rng(0), _PLAYOUTS)
-    if not model.predicts_score or game.size > model.network.size:  # on a larger board, it judges worse than they do
+    if not model.predicts_score or game.size > model.size:  # on a larger board, it judges worse than they do
         return outlook
     # After a pass, the network would expect the game to end with every stone alive.
     unfinished = game.copy()

@@ -43,11 +43,12 @@ def unpack_weights(packed: Mapping[str, np.ndarray]) -> Arrays:
 
 
 def pack_planes(planes: np.ndarray, komi: np.ndarray) -> Arrays:
+    if planes.max() > 1:
+        return {"planes": planes, "komi": komi}
     return {"bits": np.packbits(planes), "shape": np.array(planes.shape), "komi": komi}
 
 
 def unpack_planes(packed: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Version 1 of the model file has a byte for each bit."""
     return packed["planes"] if "planes" in packed else _unpack_bits(packed["bits"], packed["shape"]), packed["komi"]
 
 

@@ -49,7 +49,8 @@ class NetworkConfig(Settings):
     widen: int = Field(default=2, ge=1, le=8)  # wide: each stage has this many times the filters of the last
     stages: int = Field(default=2, ge=1, le=4)  # wide
     growth: int = Field(default=4, ge=1, le=64)  # pyramid: filters added at every layer
-    planes: Literal["zero", "minimal", "rich"] = "rich"  # paper: zero
+    planes: Literal["zero", "minimal", "rich", "alphago", "alphago-value", "patterns"] = "rich"  # paper: zero
+    stem_kernel: Literal[3, 5] = 3  # AlphaGo: 5
     komi_input: bool = True  # paper: false
     heads: Literal["pooled", "flat"] = "pooled"  # paper: flat, which ties the network to one size
     head_units: int = Field(default=64, ge=1, le=4096)  # paper: 256

@@ -7,9 +7,8 @@ import numpy as np
 from alphazero.analysis import MAX_VISITS, Analysis, read_analysis
 from alphazero.devices import torch_threads
 from alphazero.evaluation import Evaluator
-from alphazero.model import Model
 from alphazero.ownership import predicted_ownership
-from alphazero.search import Search
+from alphazero.rollout_model import AnyModel
 from alphazero.search.config import MAX_SIMULATIONS, search_for_play
 from alphazero.search.tree import ROOT
 from board import Game
@@ -23,13 +22,13 @@ _WORK_PER_BATCH = 1e10  # keeps a large network's batches short enough to interr
 class Thinker:
     """Its memory is bounded, however long it thinks."""
 
-    def __init__(self, model: Model, evaluate: Evaluator, size: int, threads: int, rng: np.random.Generator) -> None:
+    def __init__(self, model: AnyModel, evaluate: Evaluator, size: int, threads: int, rng: np.random.Generator) -> None:
         self._model, self._evaluate, self._rng, self._size = model, evaluate, rng, size
-        config, work = search_for_play(MAX_SIMULATIONS), model.network.multiply_adds(size)
+        config, work = search_for_play(MAX_SIMULATIONS), model.work(size)
         leaves = int(np.clip(_WORK_PER_BATCH / work, 1, config.leaves))
         config = config.model_copy(update={"reuse_tree": True, "leaves": leaves})
         self.threads = int(np.clip(work * leaves / _WORK_PER_THREAD, 1, threads))
-        self._search = Search(config, model.network.config.planes, model.moves, size, 1)
+        self._search = model.new_search(config, size, 1)
         self._root: Game | None = None
         self._allowed: np.ndarray | None = None
         self._playout_lead: float | None = None

@@ -12,10 +12,10 @@ import numpy as np
 from alphazero.analysis import MAX_VISITS, Analysis
 from alphazero.devices import pick_device, pick_threads, torch_threads
 from alphazero.evaluation import Evaluator
-from alphazero.evaluators import make_evaluator
-from alphazero.model import Model, load_model
+from alphazero.evaluators import any_evaluator
 from alphazero.model_file import best_shipped
 from alphazero.ownership import final_outlook, predicted_ownership
+from alphazero.rollout_model import AnyModel, load_any_model
 from alphazero.search.config import search_for_play
 from alphazero.thinker import Thinker
 from board import Game
@@ -41,7 +41,7 @@ class _Mind(NamedTuple):
     """What plays one board size."""
 
     size: int
-    model: Model
+    model: AnyModel
     thinker: Thinker
     helper: ModelPlayer
 
@@ -55,7 +55,7 @@ class Bot:
 
     def __init__(
         self,
-        model: str | Path | Model | None = None,
+        model: str | Path | AnyModel | None = None,
         *,
         level: int | None = None,
         visits: int | None = None,
@@ -66,16 +66,21 @@ class Bot:
         seed: int | None = None,
     ) -> None:
         self.level, self.rules, self.resign = find_level(level, visits), find_ruleset(rules), resign
-        self._model = load_model(model) if isinstance(model, str | Path) else model
+        self._model = load_any_model(model) if isinstance(model, str | Path) else model
         self._device, self._threads, self._rng = pick_device(device), pick_threads(threads), np.random.default_rng(seed)
-        self._loaded: dict[int, tuple[Model, Evaluator]] = {}
+        self._loaded: dict[int, tuple[AnyModel, Evaluator]] = {}
         self._mind: _Mind | None = None
         self._resigner = Resigner()
 
     @property
     def own_size(self) -> int:
         """The board that its model was trained on."""
-        return self._model.network.size if self._model else 9
+        return self._model.size if self._model else 9
+
+    @property
+    def searches(self) -> bool:
+        """False for a model that is only a policy, whose every analysis has one visit."""
+        return self._model is None or self._model.searches
 
     def twin(self, threads: int | None = None) -> "Bot":
         """Another bot with the same settings and networks, for another thread or another game."""
@@ -89,8 +94,8 @@ class Bot:
         if self._mind is None or self._mind.size != size:
             mind, game = self._mind_for(size), Game(size)
             mind.thinker.think(game, 2, lambda: False)
-            planes = game.planes(mind.model.network.config.planes)
-            for batch in (*range(1, 9), 16, 24, 32) if mind.model.network.multiply_adds(size) < 1e9 else ():
+            planes = game.planes(mind.model.planes)
+            for batch in (*range(1, 9), 16, 24, 32) if mind.model.work(size) < 1e9 else ():
                 with torch_threads(mind.thinker.threads):
                     mind.helper.evaluate(np.repeat(planes[None], batch, 0), np.zeros(batch, np.float32))
             game.considered_mask(keep_eyes=True)
@@ -127,6 +132,7 @@ class Bot:
         seconds = DEFAULT_SECONDS if visits is None and seconds is None else seconds
         end = time.monotonic() + (math.inf if seconds is None else seconds)
         thinker, seen, visits = self._mind_for(game.size).thinker, self._as_searched(game), visits or MAX_VISITS
+        visits = visits if self.searches else 1
         while True:
             until = min(end, time.monotonic() + every) if report else end
             analysis = thinker.think(seen, visits, lambda: time.monotonic() >= until or stop(), allowed)  # noqa: B023
@@ -205,9 +211,9 @@ class Bot:
 
     def _mind_for(self, size: int) -> _Mind:
         if size not in self._loaded:
-            model = self._model or load_model(best_shipped(size))
+            model = self._model or load_any_model(best_shipped(size))
             with torch_threads(1):
-                self._loaded[size] = model, make_evaluator(model, size, self._device)
+                self._loaded[size] = model, any_evaluator(model, size, self._device)
         if self._mind is None or self._mind.size != size:
             model, evaluate = self._loaded[size]
             helper = ModelPlayer(model, evaluate, search_for_play(_SIDE_VISITS), self._rng)

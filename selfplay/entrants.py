@@ -8,9 +8,9 @@ from typing import NamedTuple
 import torch
 
 from alphazero.evaluation import Evaluator
-from alphazero.evaluators import make_evaluator
-from alphazero.model import Model, load_model
+from alphazero.evaluators import any_evaluator
 from alphazero.model_file import best_shipped
+from alphazero.rollout_model import AnyModel, load_any_model
 from alphazero.search import SearchConfig
 from alphazero.search.config import search_for_play
 from board import Game
@@ -51,7 +51,7 @@ class _ClockedBot(Contestant):
 
 def model_entrant(
     name: str,
-    model: Model,
+    model: AnyModel,
     search: SearchConfig,
     size: int,
     device: torch.device,
@@ -59,7 +59,7 @@ def model_entrant(
     cleans_up: bool = True,
     evaluate: Evaluator | None = None,
 ) -> Entrant:
-    evaluator = evaluate or make_evaluator(model, size, device)
+    evaluator = evaluate or any_evaluator(model, size, device)
     fit = _EDGES_AT_ONCE // ((search.simulations + 1) * size * size)
     return Entrant(
         name,
@@ -100,7 +100,7 @@ def _split_command(line: str) -> str | list[str]:
 def _own_entrant(
     name: str, config: PlayerConfig, clock: TimeControl | None, size: int, device: torch.device
 ) -> Entrant:
-    model, visits = load_model(config.player), None if config.level else config.visits
+    model, visits = load_any_model(config.player), None if config.level else config.visits
     model.check_plays(size)
     level = find_level(config.level, visits)
     if clock:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from alphazero.evaluation import Evaluator
-from alphazero.model import Model
 from alphazero.ownership import predicted_ownership
+from alphazero.rollout_model import AnyModel
 from alphazero.search import Search, SearchConfig, SearchResult
 from alphazero.thinker import SEARCH_DEPTH
 from board import Game
@@ -30,7 +30,7 @@ class ModelPlayer(Contestant):
 
     def __init__(
         self,
-        model: Model,
+        model: AnyModel,
         evaluate: Evaluator,
         config: SearchConfig,
         seed: int | np.random.Generator | None = None,
@@ -38,7 +38,8 @@ class ModelPlayer(Contestant):
         stop: Stop = lambda: False,
         cleans_up: bool = True,
     ) -> None:
-        self.model, self.evaluate, self.config, self.temperature = model, evaluate, config, temperature
+        self.model, self.evaluate, self.temperature = model, evaluate, temperature
+        self.config = config if model.searches else config.model_copy(update={"simulations": 0})
         self.stop = stop  # ends a search early
         self._cleans_up = cleans_up  # needless between two models, whose own searches count every stone
         self._rng = np.random.default_rng(seed)
@@ -53,7 +54,7 @@ class ModelPlayer(Contestant):
     def think(self, games: Sequence[Game], allowed: np.ndarray | None = None) -> SearchResult:
         size = games[0].size
         if self._search is None or self._search.size != size or len(self._search.forest.states) < len(games):
-            self._search = Search(self.config, self.model.network.config.planes, self.model.moves, size, len(games))
+            self._search = self.model.new_search(self.config, size, len(games))
         boards = Game.stack(games, SEARCH_DEPTH)
         return self._search.run(boards, self.evaluate, self._rng, allowed=allowed, stop=self.stop)
 

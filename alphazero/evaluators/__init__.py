@@ -1,5 +1,5 @@
 """Ways to run a network for search, and the choice among them."""
 
-from alphazero.evaluators.choice import make_evaluator
+from alphazero.evaluators.choice import any_evaluator, make_evaluator
 
-__all__ = ["make_evaluator"]
+__all__ = ["any_evaluator", "make_evaluator"]

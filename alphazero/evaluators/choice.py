@@ -8,11 +8,14 @@ import contextlib
 import numpy as np
 import torch
 
+from alphazero.evaluation import Evaluator
 from alphazero.evaluators.cuda import CudaEvaluator
 from alphazero.evaluators.fp32 import Fp32Evaluator
 from alphazero.evaluators.int8 import Int8Evaluator, has_int8
 from alphazero.lowering import NotLowerableError
 from alphazero.model import Model, Positions
+from alphazero.pattern_network import PatternNetwork
+from alphazero.rollout_model import AnyModel
 from board.planes import komi_for_mover
 from board.playout import random_games
 
@@ -38,6 +41,8 @@ def make_evaluator(model: Model, size: int, device: torch.device, reuse: Fp32Eva
     `reuse` is an evaluator of the same network, no longer needed, whose buffers may be taken over.
     """
     model.check_plays(size)
+    if isinstance(model.network, PatternNetwork):
+        return Fp32Evaluator(model.network)
     if isinstance(reuse, CudaEvaluator):
         reuse.load(model.network)
         return reuse
@@ -52,3 +57,9 @@ def make_evaluator(model: Model, size: int, device: torch.device, reuse: Fp32Eva
                 if (evaluator := Int8Evaluator(model.network, positions, weight_limit)).is_accurate:
                     return evaluator
     return Fp32Evaluator(model.network)
+
+
+def any_evaluator(model: AnyModel, size: int, device: torch.device) -> Evaluator:
+    if isinstance(model, Model):
+        return make_evaluator(model, size, device)
+    return model.combine({name: make_evaluator(part, size, device) for name, part in model.parts.items()})

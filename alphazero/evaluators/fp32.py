@@ -44,6 +44,6 @@ class Fp32Evaluator:
 
     def predict(self, planes: Tensor, komi: Tensor) -> Prediction:
         """Every head's output, in one pass, on the evaluator's device."""
-        device = self.network.komi_weights.device
+        device = next(self.network.parameters()).device
         prediction: Prediction = self.network(planes.to(device), komi.to(device))
         return prediction

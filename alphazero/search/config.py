@@ -27,6 +27,16 @@ class SearchConfig(Settings):
     noise_alpha: float = Field(default=0.03, gt=0)  # for 19x19; scaled up as the area shrinks
 
 
+class RolloutConfig(Settings):
+    """How a search with rollouts differs. The defaults are AlphaGo's (Silver et al. 2016)."""
+
+    mix: float = Field(default=0.5, ge=0, le=1)  # lambda: the rollout's share in a leaf's value
+    expand_after: int = Field(default=40, ge=1, le=MAX_SIMULATIONS)  # visits that end at a leaf, before any go past it
+    c_puct: float = Field(default=5.0, ge=0)
+    prior_temperature: float = Field(default=0.67, ge=0.01)
+    score_weight: float = Field(default=0.0, ge=0, le=1)
+
+
 def search_for_play(visits: int) -> SearchConfig:
     """The search for a real game. The root's own evaluation is the first visit."""
     if not 1 <= visits <= MAX_SIMULATIONS:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alphazero.evaluation import Evaluator
-from alphazero.search.config import SearchConfig
+from alphazero.search.config import RolloutConfig, SearchConfig
 from alphazero.search.gumbel import finish_gumbel
 from alphazero.search.puct import most_visited_edge
 from alphazero.search.simulation import Leaves, Roots, expand_leaves, gather_leaves
@@ -16,6 +16,7 @@ from alphazero.settings import MoveRule
 from board.jit import kernel, widen
 from board.planes import plane_set
 from board.position import POSITION, Boards
+from board.rollouts import Rollouts
 from board.scoring import scoring_scratch
 from board.symmetry import symmetries
 
@@ -80,10 +81,20 @@ def _fold(forest: Forest, game: int, usage: np.ndarray) -> None:
 class Search:
     """Trees for up to `games` games of one size, searched in step. One thread owns it.
 
-    A tree that fills its pool folds its least visited branches, and the search goes on.
+    A tree that fills its pool folds its least visited branches, and the search goes on. With `rollouts`, each
+    visit also plays its leaf out, by the rollout policy's `odds` or else at random.
     """
 
-    def __init__(self, config: SearchConfig, planes: str, moves: MoveRule, size: int, games: int) -> None:
+    def __init__(
+        self,
+        config: SearchConfig,
+        planes: str,
+        moves: MoveRule,
+        size: int,
+        games: int,
+        rollouts: RolloutConfig | None = None,
+        odds: np.ndarray | None = None,
+    ) -> None:
         self.config, self.size = config, size
         self.evaluations = 0
         self._advanced = False
@@ -100,6 +111,8 @@ class Search:
             c_visit=config.c_visit,
             c_scale=config.c_scale,
             noise_weight=config.noise_weight,
+            expand_after=rollouts.expand_after if rollouts else 1,
+            rollout_mix=rollouts.mix if rollouts else 0.0,
             planes=code,
             keep_eyes=moves.keep_eyes,
             earliest_pass=moves.earliest_pass,
@@ -119,7 +132,10 @@ class Search:
             scratch=scoring_scratch(),
             legal=np.zeros(actions, np.int8),
             considered=np.zeros(actions, np.int8),
+            space=plane_set(planes).space(),
+            leads=np.zeros(games * width),
         )
+        self._rollouts = Rollouts.new(size, odds) if rollouts and rollouts.mix else None
 
     def run(
         self,
@@ -149,11 +165,13 @@ class Search:
         mask = np.zeros((count, actions), np.int8) if allowed is None else allowed.astype(np.int8, order="C")
         roots = Roots(self._noise(rng, (count, actions), explore), rng.integers(2**62, size=count), mask)
         leaves, rules = self._leaves, self._rules
+        if self._rollouts:
+            self._rollouts.state[0] = roots.salt[0]
         planes = leaves.planes.reshape(len(leaves.planes), self.size, self.size, -1)
         while True:
             if self._can_fill:
                 self._make_room(states)
-            if waiting := gather_leaves(self.forest, rules, boards, roots, leaves):
+            if waiting := gather_leaves(self.forest, rules, boards, roots, leaves, self._rollouts):
                 expand_leaves(self.forest, rules, leaves, evaluate(planes[:waiting], leaves.komi[:waiting]))
                 self.evaluations += waiting
             if states["started"].all() and (not states["budget"].any() or stop()):

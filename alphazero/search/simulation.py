@@ -25,8 +25,9 @@ from alphazero.search.tree import (
 )
 from board.jit import kernel, widen
 from board.move_rule import narrow_moves
-from board.planes import encode, komi_for_mover
+from board.planes import EncodingSpace, encode, komi_for_mover
 from board.position import Boards, Log, Position
+from board.rollouts import Rollouts, roll_out
 from board.rules import is_over, legal_moves, play
 from board.scoring import area_score, sign_for
 
@@ -47,6 +48,8 @@ class Leaves(NamedTuple):
     scratch: np.ndarray
     legal: np.ndarray  # int8 [actions]
     considered: np.ndarray  # int8 [actions]
+    space: EncodingSpace | None
+    leads: np.ndarray  # float64 [B]: of each leaf's rollout, for its player to move
 
 
 class Roots(NamedTuple):
@@ -75,7 +78,7 @@ def _descend(tree: Tree, rules: Rules, walker: Position, log: Log, edge: int) ->
         if tree.nodes[index].state == FOLDED:
             tree.edges[edge].child = unfold(tree, index)
             return widen(tree.edges[edge].child)
-        if tree.nodes[index].state != EXPANDED:
+        if tree.nodes[index].state != EXPANDED or tree.nodes[index].visits < rules.expand_after:
             return index
         edge = puct_edge(tree, rules, index)
 
@@ -86,7 +89,7 @@ def _offer(tree: Tree, rules: Rules, roots: Roots, log: Log, game: int, index: i
     walker, considered = leaves.walker[0], leaves.considered
     legal_moves(walker, log, leaves.legal)
     symmetry = ((walker.key ^ roots.salt[game]) * 0x2545F4914F6CDD1D) >> 40 & 7
-    encode(walker, leaves.legal, rules.planes, leaves.symmetries[symmetry], leaves.planes[slot])
+    encode(walker, leaves.legal, rules.planes, leaves.symmetries[symmetry], leaves.space, leaves.planes[slot])
     leaves.komi[slot] = komi_for_mover(walker)
     leaves.origin[slot, 0], leaves.origin[slot, 1], leaves.origin[slot, 2] = game, index, symmetry
     chosen = 0
@@ -113,13 +116,32 @@ def _count_finished_game(tree: Tree, rules: Rules, index: int, leaves: Leaves) -
 
 
 @kernel
+def _rollout_lead(walker: Position, rollouts: Rollouts | None) -> float:
+    """For the player to move. `walker` is used up."""
+    if rollouts is None:  # settled from the type, so a search without rollouts compiles none
+        return 0.0
+    return sign_for(walker.to_play) * roll_out(walker, rollouts)
+
+
+@kernel
+def _back_up_leaf(tree: Tree, rules: Rules, index: int, value: float, score: float, lead: float, size: int) -> None:
+    """From the network's `value` and `score`, and a rollout's `lead`."""
+    mixed, score = (1 - rules.rollout_mix) * value + rules.rollout_mix * np.sign(lead), score + lead
+    back_up(tree, index, mixed, score, _utility(mixed, score, size, rules))
+    if rules.expand_after > 1:
+        tree.nodes[index].utility = value  # for the visits that will end here too
+
+
+@kernel
 def _puct_width(tree: Tree, rules: Rules) -> int:
     width = min(rules.width, 1 + tree.nodes[ROOT].visits // _VISITS_PER_LEAF)
     return width if width < _WIDE else width // BATCH_STEP * BATCH_STEP
 
 
 @kernel
-def gather_leaves(forest: Forest, rules: Rules, boards: Boards, roots: Roots, leaves: Leaves) -> int:
+def gather_leaves(
+    forest: Forest, rules: Rules, boards: Boards, roots: Roots, leaves: Leaves, rollouts: Rollouts | None
+) -> int:
     """Run each tree's next round of simulations as far as the network. Returns the leaves that wait."""
     count = 0
     for game in range(len(boards.positions)):
@@ -164,8 +186,12 @@ def gather_leaves(forest: Forest, rules: Rules, boards: Boards, roots: Roots, le
             ended = tree.nodes[index].state == TERMINAL or leaves.walker[0].events == len(log)
             if not fresh and (ended or is_over(leaves.walker[0])):
                 _count_finished_game(tree, rules, index, leaves)
+            elif tree.nodes[index].state == EXPANDED:  # a leaf with too few visits to grow
+                value, lead = np.float64(tree.nodes[index].utility), _rollout_lead(leaves.walker[0], rollouts)
+                _back_up_leaf(tree, rules, index, value, np.float64(0), lead, leaves.walker[0].side)
             else:
                 _offer(tree, rules, roots, log, game, index, leaves, count)
+                leaves.leads[count] = _rollout_lead(leaves.walker[0], rollouts)
                 count += 1
     return count
 
@@ -188,4 +214,4 @@ def expand_leaves(forest: Forest, rules: Rules, leaves: Leaves, answers: Evaluat
             edges[edge].prior = max(edges[edge].prior * (1 / total), SMALLEST_PRIOR)
         node.state = EXPANDED
         value, score = np.float64(answers.value[slot]), np.float64(answers.score[slot])
-        back_up(tree, index, value, score, _utility(value, score, leaves.walker[0].side, rules))
+        _back_up_leaf(tree, rules, index, value, score, leaves.leads[slot], leaves.walker[0].side)

@@ -20,7 +20,7 @@ NODE = record_type(
     ("value_sum", "f8"),
     ("score_sum", "f8"),
     ("score_squares", "f8"),
-    ("utility", "f4"),  # the network's own, or a finished game's
+    ("utility", "f4"),  # the network's own, or a finished game's; with rollouts, the network's value
     ("parent", "i4"),
     ("first_edge", "i4"),
     ("edge_count", "i4"),
@@ -77,6 +77,8 @@ class Rules(NamedTuple):
     c_visit: float
     c_scale: float
     noise_weight: float
+    expand_after: int
+    rollout_mix: float
     planes: int
     keep_eyes: bool
     earliest_pass: float
