@@ -19,7 +19,18 @@ def build_parser() -> ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     playing = _play, _gtp, _setup, _analyze, _analysis, _match
     compressing = _quantize, _distill, _prune, _export
-    for define in (_train, *playing, _report, _export_games, _pretrain, _compare, *compressing, _bench):
+    for define in (
+        _train,
+        *playing,
+        _report,
+        _export_games,
+        _pretrain,
+        _compare,
+        *compressing,
+        _alphago,
+        _qlearn,
+        _bench,
+    ):
         name, summary = define.__name__[1:].replace("_", "-"), define.__doc__
         define(commands.add_parser(name, help=summary, description=summary).add_argument)
     return parser
@@ -58,7 +69,7 @@ def _compression(add: Any, default_out: str) -> None:
 
 def _train(add: Any) -> None:
     """Train a bot by self-play. The same command again resumes."""
-    add("--recipe", metavar="NAME|FILE", help="default, zero, zero-paper, zero-paper-40 or a TOML file")
+    add("--recipe", metavar="NAME|FILE", help="default, board13, board19, zero, zero-paper, zero-paper-40 or TOML")
     add("--size", type=int, metavar="N", help="of the board (default: 9)")
     add("--minutes", type=float, metavar="M", help="in all, over every resume (default: 10)")
     add("--games", type=int, metavar="N", help="stop at this many games; on the CPU such a run repeats exactly")
@@ -125,7 +136,12 @@ def _analysis(add: Any) -> None:
 
 def _match(add: Any) -> None:
     """Play a match among models and GTP engines. The same command again resumes."""
-    add("players", nargs="+", metavar="PLAYER", help="MODEL, level:N, random, gnugo[:LEVEL], gtp:COMMAND or FILE.toml")
+    add(
+        "players",
+        nargs="+",
+        metavar="PLAYER",
+        help="MODEL, level:N, random, rollout, gnugo[:LEVEL], gtp:COMMAND or FILE.toml",
+    )
     add("--games", type=int, metavar="N", help="for each pairing, colours alternating (default: 20)")
     add("--size", type=int, metavar="N", help="default: 9")
     add("--komi", type=float, metavar="K", help="default: 7 up to 9x9, else 7.5")
@@ -218,6 +234,28 @@ def _export(add: Any) -> None:
     """Write a model as ONNX, checked against onnxruntime (needs the onnx extra)."""
     add("model", metavar="MODEL")
     _compression(add, "NAME.onnx")
+
+
+def _alphago(add: Any) -> None:
+    """Train the original AlphaGo, stage by stage. The same command again resumes."""
+    add("games", nargs="+", metavar="GAMES", help="as for pretrain")
+    add("--recipe", default="small", metavar="NAME|FILE", help="small (default), paper or a TOML file")
+    add("--stage", choices=["supervised", "rollout", "reinforced", "value", "search"], help="run only this one")
+    add("--out", metavar="DIR", help="default: runs/alphago-RECIPE")
+    add("--size", type=int, metavar="N", help="of the board (default: the commonest in the games)")
+    add("--seed", type=int, metavar="S")
+    _settings(add)
+    _compute(add)
+
+
+def _qlearn(add: Any) -> None:
+    """Q-learning through the environment, with a network or a table."""
+    add("--table", action="store_true", help="learn a table, and check it against the exact values")
+    add("--size", type=int, metavar="N", help="default: 5, or 2 for a table, which also fits 3")
+    add("--epsilon", type=float, metavar="E", help="the share of random moves (default: 0.1, or 0.8 for a table)")
+    add("--out", metavar="DIR", help="default: runs/qlearn-NxN")
+    _fitting(add, 1)
+    _compute(add)
 
 
 def _bench(add: Any) -> None:

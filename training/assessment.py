@@ -9,6 +9,7 @@ from torch import Tensor
 
 from alphazero.model import Model
 from alphazero.network import Prediction
+from alphazero.settings import MoveRule, NetworkConfig
 from selfplay.config import GameConfig
 from selfplay.records import GameRecords
 from training import losses
@@ -33,11 +34,16 @@ class Answers(NamedTuple):
     assessment: Assessment
 
 
-def examples_for(model: Model, size: int, games: GameRecords) -> Examples:
-    """As the model sees them, with the game's result as the value."""
-    learner = LearnerConfig(value_lambda=1)
-    config = LearningConfig(size=size, network=model.network.config, moves=model.moves, learner=learner)
-    return Examples(config, GameConfig(), games)
+def examples_for(
+    network: NetworkConfig, moves: MoveRule, size: int, games: GameRecords, kind: type[Examples] = Examples
+) -> Examples:
+    """With the game's result as the value."""
+    config = LearningConfig(size=size, network=network, moves=moves, learner=LearnerConfig(value_lambda=1))
+    return kind(config, GameConfig(), games)
+
+
+def as_seen_by(model: Model, size: int, games: GameRecords) -> Examples:
+    return examples_for(model.network.config, model.moves, size, games)
 
 
 def fixed_batches(examples: Examples, positions: int) -> Iterator[Batch[Tensor]]:

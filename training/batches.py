@@ -6,7 +6,7 @@ import numpy as np
 
 from board.jit import kernel, widen
 from board.move_rule import narrow_moves
-from board.planes import encode, komi_for_mover
+from board.planes import EncodingSpace, encode, komi_for_mover
 from board.position import BLACK, WHITE, Log, Position, clear
 from board.rules import legal_moves, play, set_stone
 from board.scoring import sign_for
@@ -42,6 +42,7 @@ class Workshop(NamedTuple):
     """How examples are made, and the space to make them in."""
 
     planes: int
+    space: EncodingSpace | None
     value_lambda: float
     mask_policy: bool
     keep_eyes: bool
@@ -97,7 +98,7 @@ def fill_batch(source: IndexedRecords, shop: Workshop, picks: np.ndarray, out: B
         row, game, move, order = picks[pick, 0], picks[pick, 1], picks[pick, 2], shop.symmetries[picks[pick, 3]]
         _replay(records, game, source.first_move[game], move, position, log)
         legal_moves(position, log, mask)
-        encode(position, mask, shop.planes, order, out.planes[row])
+        encode(position, mask, shop.planes, order, shop.space, out.planes[row])
         if shop.mask_policy:
             narrow_moves(position, shop.keep_eyes, shop.earliest_pass, shop.scratch, mask)
             for action in range(len(mask)):

@@ -80,9 +80,10 @@ class LearningConfig(Settings):
 
 
 class FitConfig(LearningConfig):
-    """Training on fixed games."""
+    """Training on fixed games, or on any other lesson."""
 
     steps: int | None = Field(default=None, ge=1)
+    komi_shift: float = Field(default=0.0, ge=0, le=100)  # the spread of a change of komi, in some examples
     validation: ValidationConfig = ValidationConfig()
     checkpoint_seconds: float = Field(default=20.0, ge=0)
 

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import itertools
+import os
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -97,9 +98,8 @@ _Read = tuple[dict[int, OutsideGames], Counter[str], dict[str, str]]
 
 
 def _read_cached(files: list[Path], threads: int, on_games: Callable[[int], object]) -> _Read:
-    stamps = [
-        (str(file.absolute()), (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files
-    ]
+    names = map(os.path.abspath, files)
+    stamps = [(name, (stat := Path(name).stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name in names]
     folder = cache_folder()
     path = folder / f"{hashlib.sha256(ascii((_CACHE_FORMAT, stamps)).encode()).hexdigest()[:24]}.safetensors"
     with contextlib.suppress(ValueError, OSError):

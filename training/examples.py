@@ -23,6 +23,7 @@ class Examples:
         longest = max([rules.max_moves(config.size), *(chunk.length.max() for chunk in records)])
         self._shop = Workshop(
             planes=code,
+            space=plane_set(config.network.planes).space(),
             value_lambda=config.learner.value_lambda,
             mask_policy=config.learner.mask_policy,
             keep_eyes=config.moves.keep_eyes,
@@ -52,3 +53,15 @@ class Examples:
             games = np.searchsorted(chunk.first_move, moves, side="right") - 1
             fill_batch(chunk, self._shop, np.stack([rows, games, moves, turns[rows]], 1), batch)
         return batch._replace(planes=batch.planes.reshape(count, size, size, -1))
+
+
+class LastPositions(Examples):
+    """Of each game, only the position before its last move."""
+
+    def __init__(self, config: LearningConfig, rules: GameConfig, records: GameRecords) -> None:
+        super().__init__(config, rules, records)
+        self._ends = starts(records.length)[1:] - 1
+
+    def sample(self, count: int, rng: np.random.Generator, newest: int | None = None) -> Batch[np.ndarray]:
+        drawn = self._ends[rng.integers(len(self._ends), size=count)]
+        return self._examples(np.sort(drawn), rng.integers(SYMMETRIES, size=count))

@@ -1,4 +1,4 @@
-"""Learning from fixed games, with checks on held-out ones. Pretraining, distillation and pruning all run this."""
+"""Learning a lesson for a time or a number of steps, with checks and checkpoints on the way."""
 
 import dataclasses
 import time
@@ -10,34 +10,23 @@ import numpy as np
 import torch
 
 from alphazero.devices import torch_threads
-from alphazero.evaluators.choice import calibration_count
-from alphazero.model import Model, Positions
-from alphazero.network import Network
+from alphazero.model import Model
 from alphazero.storage import Format, load_arrays, save_arrays
-from selfplay.config import GameConfig
 from selfplay.threads import Stop
-from training.assessment import assess, examples_for
-from training.batches import Batch
 from training.config import FitConfig
-from training.corpus import Corpus
-from training.examples import Examples
 from training.learner import Learner
-from training.losses import LOSSES, Loss
+from training.lessons import Lesson
 from training.optimizers import rate_factor
 
-FIT_FORMAT = Format("checkpoint of training on games", 1)
+FIT_FORMAT = Format("learner's checkpoint", 1)
 _CHECKS, _MOST_SECONDS_UNCHECKED, _QUICK_CHECK_POSITIONS = 8, 180, 2048
 
 
 class Check(NamedTuple):
-    """A measurement on held-out games."""
-
     seconds: float
     steps: int
-    accuracy: float
-    policy_loss: float
-    value_error: float
-    losses: dict[str, float]  # on the games that it learns from
+    figures: dict[str, float]  # the lesson's own measures
+    losses: dict[str, float]  # in training
 
 
 @dataclasses.dataclass
@@ -51,37 +40,22 @@ class FitState:
 
 class FitCheckpoint(NamedTuple):
     config: FitConfig
-    inputs: Any  # names the games and teachers, so that a resume can tell if they changed
+    inputs: Any  # the lesson's
     state: FitState
     learner: tuple[Mapping[str, np.ndarray], Mapping[str, Any]] | None = None
 
     @classmethod
-    def load(cls, path: Path) -> "FitCheckpoint":
+    def load(cls, path: Path, kind: type[FitConfig] = FitConfig) -> "FitCheckpoint":
         arrays, header = load_arrays(path, FIT_FORMAT)
         state = FitState(**header["state"] | {"checks": [Check(*check) for check in header["state"]["checks"]]})
-        return cls(FitConfig(**header["config"]), header["inputs"], state, (arrays, header["learner"]))
+        if header["kind"] != kind.__name__:
+            raise ValueError(f"{path} is from another kind of training; use another folder")
+        return cls(kind(**header["config"]), header["inputs"], state, (arrays, header["learner"]))
 
     def save(self, path: Path) -> None:
         arrays, numbers = self.learner or ({}, {})
         header = {"config": self.config.model_dump(), "inputs": self.inputs, "state": dataclasses.asdict(self.state)}
-        save_arrays(path, FIT_FORMAT, arrays, header | {"learner": numbers})
-
-
-class Lesson:
-    """What is learned from the games: here, their own moves and results."""
-
-    losses: Mapping[str, Loss] = LOSSES
-
-    def __init__(self, config: FitConfig, corpus: Corpus) -> None:
-        self.config, self.checksum = config, corpus.checksum()
-        self.games, self.held_out = corpus.split(config.validation.share)
-        self.examples = Examples(config, GameConfig(), self.games)
-
-    def batch(self, seed: list[int]) -> Batch[np.ndarray]:
-        return self.examples.sample(self.config.learner.batch, np.random.default_rng(seed))
-
-    def constrain(self, network: Network, done: float) -> None:
-        """Change the weights in place, before the first step and after each."""
+        save_arrays(path, FIT_FORMAT, arrays, header | {"learner": numbers, "kind": type(self.config).__name__})
 
 
 class Fitter:
@@ -97,7 +71,6 @@ class Fitter:
     ) -> None:
         self._start, self._first, self._lesson, self._save = start, first, lesson, save
         self.config, self.state = start.config, start.state
-        self._held_out = examples_for(first, self.config.size, lesson.held_out)
         self._learner = Learner(first.network, self.config.optimizer, self.config.loss, device, lesson.losses)
         if start.learner:
             self._learner.restore(*start.learner)
@@ -132,7 +105,7 @@ class Fitter:
 
     def _step(self, timed: bool) -> None:
         state, started = self.state, time.monotonic()
-        batch, made = self._lesson.batch([self.config.seed, state.steps]), time.monotonic()
+        batch, made = self._lesson.batch(state.steps, self._learner), time.monotonic()
         self._learner.step(batch, rate_factor(self.config.optimizer, state.steps, state.done))
         state.steps += 1
         state.seconds += timed * (time.monotonic() - started)
@@ -147,12 +120,11 @@ class Fitter:
 
     def _check(self, positions: int) -> None:
         losses = {name: round(loss, 4) for name, loss in self._learner.losses().items()}
-        found = assess(self._learner.predict, self._held_out, positions)
-        self.state.checks.append(Check(round(self.state.seconds, 2), self.state.steps, *found, losses))
+        found = self._lesson.check(self._learner, positions)
+        self.state.checks.append(Check(round(self.state.seconds, 2), self.state.steps, found, losses))
 
     def _checkpoint(self) -> Model:
-        sample = self._held_out.sample(calibration_count(self.config.size), np.random.default_rng(0))
-        calibration, settings = Positions(sample.planes, sample.komi), self.config.model_dump()
+        calibration, settings = self._lesson.calibration(), self.config.model_dump()
         model = Model(self._learner.snapshot(), self.config.moves, calibration, settings, self._first.games)
         self._save(self._start._replace(learner=self._learner.pack()), model)
         return model

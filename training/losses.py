@@ -30,6 +30,8 @@ def check_losses(weights: Mapping[str, float], network: NetworkConfig) -> None:
             raise ValueError(f"there is no setting 'loss.{name}'; the losses are {', '.join(LOSSES)}")
         if weight and name in ("ownership", "score") and network.heads == "flat":
             raise ValueError(f"loss.{name} must be 0 with network.heads = 'flat', which do not predict it")
+        if weight and name != "policy" and network.planes == "patterns":
+            raise ValueError(f"loss.{name} must be 0 with network.planes = 'patterns', which is only a policy")
     if not any(weights.values()):
         raise ValueError("at least one loss needs a weight above 0")
 

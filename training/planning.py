@@ -5,7 +5,7 @@ from pathlib import Path
 import torch
 
 from alphazero.model import Model, load_model
-from alphazero.network import Network
+from alphazero.pattern_network import build_network
 from board.position import default_komi
 from selfplay.pool import GAMES_PER_THREAD
 from training.config import DEFAULT_MINUTES, LearningConfig, RunConfig
@@ -30,7 +30,7 @@ def first_model(config: LearningConfig) -> Model:
         return Model(model.network, config.moves, model.calibration, config.model_dump())
     with torch.random.fork_rng([]):
         torch.manual_seed(config.seed)
-        return Model(Network(config.network, config.size).eval(), config.moves, settings=config.model_dump())
+        return Model(build_network(config.network, config.size).eval(), config.moves, settings=config.model_dump())
 
 
 def plan_learning(kind: type[Config], asked: Flat) -> Config:
@@ -49,6 +49,8 @@ def plan_learning(kind: type[Config], asked: Flat) -> Config:
     }
     config = build_config(kind, automatic | asked)
     check_losses(config.loss, config.network)
+    if config.network.planes == "patterns" and config.optimizer.name == "muon":
+        raise ValueError("Muon needs convolutions, which the rollout policy lacks; set optimizer.name to adagrad")
     return config
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import tomli_w
 
 from alphazero.settings import checked, read_toml
-from training.config import DEFAULT_LOSS, LearningConfig, RunConfig
+from training.config import DEFAULT_LOSS, FitConfig, LearningConfig, RunConfig
 
 Flat = dict[str, Any]
 Config = TypeVar("Config", bound=LearningConfig)
@@ -58,8 +58,8 @@ def asked_settings(recipe: str | Path | None, settings: Mapping[str, Any], kind:
 
 
 def only_for(kind: type[LearningConfig], settings: Flat) -> Flat:
-    """Without the settings of self-play, unless `kind` has them."""
-    foreign = RunConfig.model_fields.keys() - kind.model_fields.keys()
+    """Without the settings that only another kind of training has."""
+    foreign = (RunConfig.model_fields.keys() | FitConfig.model_fields.keys()) - kind.model_fields.keys()
     return {key: value for key, value in settings.items() if key.partition(".")[0] not in foreign}
 
 

@@ -109,7 +109,7 @@ class Server:
             self._free.append(self._running.pop(job))
             return _send({"id": query.id, "error": describe(error)})
         job.seconds += time.monotonic() - started
-        if job.analysis.visits >= _visits(query) or job.seconds >= _seconds(query):
+        if job.analysis.visits >= _visits(query) or job.seconds >= _seconds(query) or not bot.searches:
             self._answer(job, final=True)
         elif started - (job.reported_at or started - job.seconds) >= every:
             job.reported_at = started

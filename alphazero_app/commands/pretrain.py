@@ -8,7 +8,7 @@ from training.pretraining import pretrain
 
 
 def _describe(check: Check) -> str:
-    return f"move accuracy {check.accuracy:.1%}, value error {check.value_error:.3f}"
+    return "move accuracy {accuracy:.1%}, value error {value_error:.3f}".format(**check.figures)
 
 
 def run(options: Namespace) -> int:

@@ -1,14 +1,15 @@
 import sys
 from argparse import Namespace
 
-from alphazero.model_file import find_model
+from alphazero.model_file import ROLLOUT_NAME, find_model
 from alphazero_app.console import command_line
 from selfplay.levels import find_level
 
 
 def run(options: Namespace) -> int:
     find_level(options.level)
-    model = ["--model", str(find_model(options.model).absolute())] if options.model else []
+    name = options.model if options.model in (None, ROLLOUT_NAME) else str(find_model(options.model).absolute())
+    model = ["--model", name] if name else []
     engine = ["-m", "alphazero_app", "gtp", *model, *(["--level", str(options.level)] if options.level else [])]
     # These three split the line themselves, and all of them know double quotes.
     program, arguments = _quoted(sys.executable), " ".join(map(_quoted, [*engine, "--rules", "chinese"]))

@@ -42,7 +42,7 @@ def test_varied_settings_make_a_grid():
         (None, ["validation.share=0.1,0.2"], "cannot differ"),
         (None, ["network.blok=1,2"], "did you mean network.block"),
         (None, ["network.block=basic,odd"], "block=odd: network.block must be"),
-        (None, ["search.simulations=2,4"], "add --selfplay"),
+        (None, ["search.simulations=2,4"], "only with --selfplay"),
     ],
 )
 def test_a_bad_comparison_is_refused_before_it_starts(name, vary, message):
@@ -68,7 +68,7 @@ def test_fixed_games_give_a_table_and_resume(tiny_run):
     assert results.table[1]["policy_loss"] == pytest.approx(np.mean([end["policy_loss"] for end in ends]), abs=1e-4)
     assert all(end["seconds"] >= 0.3 for end in ends) and ends[0]["policy_loss"] != ends[1]["policy_loss"]
     assert results.table[0]["elo"] == -results.table[1]["elo"]
-    assert [row["variant"] for row in csv.DictReader(Path("out/results.csv").open(encoding="utf-8-sig"))] == [
+    assert [row["variant"] for row in csv.DictReader(Path("out/results.csv").read_text("utf-8-sig").splitlines())] == [
         "'=$a_$",
         "'../b",
     ]

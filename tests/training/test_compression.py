@@ -15,7 +15,7 @@ from board import Game
 from selfplay import Bot
 from tests.helpers import CPU, needs_cuda, random_game, untrained
 from training import train
-from training.assessment import answers, examples_for, fixed_batches
+from training.assessment import answers, as_seen_by, fixed_batches
 from training.compression import Job, distill, prune_channels, prune_weights, quantize, sparsity_curve
 from training.compression.onnx_export import export_onnx
 from training.compression.surgery import cut_channels
@@ -99,7 +99,7 @@ def test_pruning_finds_channels_that_others_can_stand_in_for(tiny_run, block):
     with torch.no_grad():
         for layer in layers:  # every second channel repeats the one before it
             layer.writer.weight[1::2] = 3 * layer.writer.weight[::2]
-    batches = list(fixed_batches(examples_for(model, 5, read_corpus(tiny_run).records), 400))
+    batches = list(fixed_batches(as_seen_by(model, 5, read_corpus(tiny_run).records), 400))
     cut = cut_channels(model.network, [layer.width // 2 for layer in layers], batches)
     expected, actual = outputs(model).logits, outputs(dataclasses.replace(model, network=cut)).logits
     assert (actual - expected).abs().max() < 0.05 * expected[:, :-1].std()
@@ -122,8 +122,8 @@ def test_an_ensembles_targets_are_its_mean_at_the_temperature_mixed_with_labels(
     teachers = [untrained(seed=1, init="he"), untrained(seed=2, planes="zero", heads="flat")]
     corpus, config = read_corpus(tiny_run), FitConfig(size=5)
     lesson = Teaching(config, corpus, teachers, CPU, temperature=3, labels=0.25)
-    batch, true = lesson.batch([7]), lesson.examples.sample(256, np.random.default_rng([7]))
-    seen = [examples_for(each, 5, lesson.games).sample(256, np.random.default_rng([7])) for each in teachers]
+    batch, true = lesson.batch(7, None), lesson.examples.sample(256, lesson.rng(7))
+    seen = [as_seen_by(each, 5, lesson.games).sample(256, lesson.rng(7)) for each in teachers]
     assert (seen[0].planes[..., :2] == seen[1].planes[..., :2]).all()
     with torch.no_grad():
         said = [each.network(*as_tensors(view, CPU)[:2]) for each, view in zip(teachers, seen, strict=True)]
@@ -148,7 +148,7 @@ def test_a_student_comes_to_agree_with_its_teacher_on_games_that_it_plays():
     settings = {"steps": 120, "learner.batch": 64, "validation.positions": 32, "network.filters": 16}
     before, after, games = distill(Job("go9", size=5, threads=1), settings=settings)
     old, new, fresh = (
-        answers(Fp32Evaluator(model.network).predict, examples_for(model, 5, games), 500).move
+        answers(Fp32Evaluator(model.network).predict, as_seen_by(model, 5, games), 500).move
         for model in (before.model, after.model, untrained())
     )
     assert (old == new).float().mean() > (old == fresh).float().mean() + 0.15

@@ -11,7 +11,7 @@ from alphazero.model import load_model, weights_of
 from alphazero.network import Prediction
 from tests.helpers import TINY, needs_cuda, untrained
 from training import pretrain, train
-from training.assessment import assess, examples_for
+from training.assessment import as_seen_by, assess
 from training.corpus import read_corpus
 
 SMALL = {"network.blocks": 1, "network.filters": 16, "learner.batch": 64, "validation.positions": 512}
@@ -23,10 +23,10 @@ def files_in(folder):
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
 def test_it_learns_a_runs_games_and_selfplay_goes_on_from_it(tiny_run, device):
-    before = pretrain(tiny_run, "none", settings=SMALL, minutes=0, device=device).state.checks[-1]
-    after = pretrain(tiny_run, "some", settings=SMALL, steps=150, device=device).state.checks[-1]
-    assert after.accuracy > before.accuracy + 0.1 and after.policy_loss < before.policy_loss - 0.2
-    assert json.loads(Path("some/metrics.jsonl").read_text().splitlines()[-1])["accuracy"] == after.accuracy
+    before = pretrain(tiny_run, "none", settings=SMALL, minutes=0, device=device).state.checks[-1].figures
+    after = pretrain(tiny_run, "some", settings=SMALL, steps=150, device=device).state.checks[-1].figures
+    assert after["accuracy"] > before["accuracy"] + 0.1 and after["policy_loss"] < before["policy_loss"] - 0.2
+    assert json.loads(Path("some/metrics.jsonl").read_text().splitlines()[-1])["accuracy"] == after["accuracy"]
     report = train("next", settings={"selfplay.parallel_games": 8}, start_from="some", size=5, games=10, threads=1)
     assert report.progress.games == 10
     np.testing.assert_equal(*(weights_of(load_model(each).network) for each in ("some", "next/rated/0000.safetensors")))
@@ -52,7 +52,7 @@ def test_other_settings_games_or_runs_are_refused_with_nothing_lost(tiny_run):
         pretrain("other", "done")
     with pytest.raises(ValueError, match="no checkpoint"):
         train("done", games=1)
-    with pytest.raises(ValueError, match="pretraining did not write"):
+    with pytest.raises(ValueError, match="this command did not write"):
         pretrain(tiny_run, "other")
     with pytest.raises(ValueError, match="not a file or a folder"):
         pretrain("absent", "new")
@@ -72,7 +72,7 @@ def test_divergence_is_reported(tiny_run):
 
 def test_the_assessment_of_known_answers():
     Path("g.sgf").write_text("(;SZ[5]RE[B+R];B[cc])")  # the centre is the same in every symmetry
-    examples = examples_for(model := untrained(), 5, read_corpus("g.sgf").records)
+    examples = as_seen_by(model := untrained(), 5, read_corpus("g.sgf").records)
 
     def always(action, value):
         logits = math.log(24) * torch.eye(26)[action]

@@ -11,7 +11,7 @@ from training.config import OptimizerConfig
 from training.optimizers import build_optimizers
 
 START = (-7.0, 2.0)
-RATES = {"sgd": 0.95, "momentum": 0.1, "adagrad": 1.5, "adam": 0.3, "muon": 1.0}
+RATES = {"sgd": 0.95, "momentum": 0.1, "adagrad": 1.5, "adam": 0.3, "muon": 1.8}
 
 
 def bowl(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -33,7 +33,7 @@ def descend(name: str, rate: float, steps: int = 30) -> np.ndarray:
     optimizers = build_optimizers(cast(Network, point), OptimizerConfig(name=name, learning_rate=rate, weight_decay=0))
     for _ in range(steps):
         point.zero_grad()
-        bowl(*point.trunk.weight.view(2)).backward()  # type: ignore[attr-defined,arg-type]
+        bowl(*point.trunk.weight.view(2)).backward()  # type: ignore[attr-defined]
         for optimizer in optimizers:
             optimizer.step()
         path.append(tuple(point.trunk.weight.view(2).tolist()))

@@ -89,8 +89,10 @@ class ComparisonRun:
 
     def _settings(self, name: str, kind: type[LearningConfig]) -> Flat:
         own = self.config.settings | self.config.variants[name]
-        if (foreign := own.keys() - only_for(kind, own).keys()) and not self.config.selfplay:
-            raise ValueError(f"{min(foreign)} is a setting of self-play; add --selfplay")
+        if foreign := own.keys() - only_for(RunConfig if self.config.selfplay else FitConfig, own).keys():
+            raise ValueError(
+                f"{min(foreign)} is a setting only {'without' if self.config.selfplay else 'with'} --selfplay"
+            )
         return only_for(kind, own) | {"size": self._size, "minutes": self.config.minutes}
 
     def _plan(self, name: str) -> LearningConfig:
@@ -143,7 +145,7 @@ class ComparisonRun:
         state = pretrain((), out, self.config.recipe, settings, read=self._games, **self._options(name, label)).state
         self._end_if_stopped()
         seconds, measures = [check.seconds for check in state.checks], ("accuracy", "policy_loss", "value_error")
-        curves = {key: (seconds, [getattr(check, key) for check in state.checks]) for key in measures}
+        curves = {key: (seconds, [check.figures[key] for check in state.checks]) for key in measures}
         return Trial({"steps": state.steps} | {key: values[-1] for key, (_, values) in curves.items()}, curves)
 
     def _selfplay(self, name: str, label: str, extra: Flat) -> Trial:

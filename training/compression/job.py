@@ -19,7 +19,8 @@ from selfplay.records import GameRecords
 from selfplay.threads import Stop
 from training.config import FitConfig
 from training.corpus import Corpus, Reader, Sources, read_corpus
-from training.fitting import FitCheckpoint, FitState, Fitter, Lesson
+from training.fitting import FitCheckpoint, FitState, Fitter
+from training.lessons import Lesson
 from training.own_games import own_games
 
 _FEWEST_POSITIONS, _MOST_POSITIONS = 2000, 1_000_000
@@ -63,8 +64,10 @@ class Job:
 
     def __post_init__(self) -> None:
         self.path, self.model = find_model(self.source), load_model(self.source)
-        self.board = self.model.network.size if self.size is None else self.size
+        self.board = self.model.size if self.size is None else self.size
         self.hardware, self.cores = pick_device(self.device), pick_threads(self.threads)
+        if self.model.planes == "patterns":
+            raise ValueError(f"{self.source} is a rollout policy, which has no network to compress")
         check_size(self.board)
         self.model.check_plays(self.board)
 
@@ -97,7 +100,7 @@ class Job:
     def learn(self, first: Model, lesson: Lesson, inputs: list[Any], out: Path) -> Model:
         """Train `first`, with a checkpoint in a folder beside `out` until it is done."""
         folder, config = out.with_name(f"{out.name}.unfinished"), lesson.config
-        inputs = [*inputs, self.model.checksum(), bool(self.data) and lesson.checksum]
+        inputs = [*inputs, self.model.checksum(), bool(self.data) and lesson.inputs]
         with hold_folder(folder, "job"):
             path, start = folder / "checkpoint.safetensors", FitCheckpoint(config, inputs, FitState())
             if path.exists() and (start := FitCheckpoint.load(path))[:2] != (config, inputs):

@@ -10,7 +10,7 @@ from alphazero.evaluators import make_evaluator
 from alphazero.model import Model
 from alphazero.network import Network
 from selfplay.records import GameRecords
-from training.assessment import assess, examples_for, fixed_batches
+from training.assessment import as_seen_by, assess, fixed_batches
 from training.compression.job import Compressed, Job
 from training.compression.summary import measured_positions
 from training.compression.surgery import cut_channels, plan_widths, zero_smallest
@@ -78,7 +78,7 @@ def prune_weights(job: Job, sparsity: float, settings: Mapping[str, Any] | None 
 def sparsity_curve(job: Job, games: GameRecords) -> list[CurvePoint]:
     """How well the job's model predicts `games` as more and more weights are zeroed, with no fine-tuning."""
     model, curve = _with(job.model, copy.deepcopy(job.model.network)), []
-    examples = examples_for(model, job.board, games)
+    examples = as_seen_by(model, job.board, games)
     with torch_threads(job.cores):
         for sparsity in _SPARSITIES:
             zero_smallest(model.network, sparsity)

@@ -8,7 +8,7 @@ from alphazero.evaluators.choice import calibration_count
 from alphazero.evaluators.fp32 import Fp32Evaluator
 from alphazero.model import Positions
 from alphazero.packing import Precision
-from training.assessment import examples_for
+from training.assessment import as_seen_by
 from training.compression.job import Compressed, Job
 
 
@@ -17,7 +17,7 @@ def quantize(job: Job, precision: Precision = "int8") -> Compressed:
     if precision not in ("int8", "fp16"):
         raise ValueError(f"the precision must be int8 or fp16, not {precision!r}")
     out, games = job.destination(f"-{precision}"), job.corpus().records
-    sample = examples_for(job.model, job.board, games).sample(calibration_count(job.board), np.random.default_rng(1))
+    sample = as_seen_by(job.model, job.board, games).sample(calibration_count(job.board), np.random.default_rng(1))
     dataclasses.replace(job.model, precision=precision, calibration=Positions(sample.planes, sample.komi)).save(out)
     result = job.result(out, games)
     if precision == "int8" and result.after.evaluator.name == "int8":

@@ -14,7 +14,7 @@ from selfplay.ratings import Rating, fit_ratings
 from selfplay.referee import MatchGame
 from selfplay.speed import batch_rate, selfplay_rate
 from selfplay.tally import Tally
-from training.assessment import Answers, answers, examples_for
+from training.assessment import Answers, answers, as_seen_by
 from training.compression.job import Compressed, Job, Side
 
 _SECONDS, _ROUNDS = 0.3, 3  # of timing; the two models take turns, and each keeps its best
@@ -54,7 +54,7 @@ def summarise(job: Job, result: Compressed) -> Summary:
     sides, size, positions = result[:2], job.board, measured_positions(job.board)
     job.on_progress("measuring", 0)
     with torch_threads(job.cores):
-        old, new = (answers(s.evaluator.predict, examples_for(s.model, size, result.games), positions) for s in sides)
+        old, new = (answers(s.evaluator.predict, as_seen_by(s.model, size, result.games), positions) for s in sides)
     speeds = torch.tensor([[_speeds(job, side) for side in sides] for _ in range(_ROUNDS)]).amax(0).round().long()
     before, after = map(_profile, sides, (size, size), speeds.tolist(), (old, new))
     same, gap = float((old.move == new.move).float().mean()), float((old.value - new.value).abs().mean())

@@ -12,11 +12,12 @@ from alphazero.model import Model
 from alphazero.network import Prediction
 from alphazero.settings import MoveRule
 from training import losses
-from training.assessment import examples_for, on_cpu
+from training.assessment import as_seen_by, on_cpu
 from training.batches import Batch
 from training.config import FitConfig
 from training.corpus import Corpus
-from training.fitting import Lesson
+from training.learner import Learner
+from training.lessons import GamesLesson
 from training.recipe import Flat, asked_settings, flatten
 
 MAX_TEACHERS = 32
@@ -35,12 +36,14 @@ def pupil_settings(teachers: Sequence[Model], size: int, defaults: Flat, setting
     inherited = flatten(moves.model_dump(), "moves.") | {"size": size, "optimizer.decay_share": 1.0}
     if not teachers[0].predicts_score or asked.get("network.heads") == "flat":
         inherited["loss.ownership"] = 0.0
+    if not teachers[0].searches:
+        inherited["loss.value"] = 0.0
     if "steps" in asked:
         defaults = {key: value for key, value in defaults.items() if key != "minutes"}
     return inherited | defaults | asked
 
 
-class Teaching(Lesson):
+class Teaching(GamesLesson):
     """`labels` is the share of each target that comes from the games themselves."""
 
     def __init__(
@@ -55,21 +58,21 @@ class Teaching(Lesson):
         super().__init__(config, corpus)
         self._temperature, self._labels = temperature, labels
         self._teachers = [(teacher, make_evaluator(teacher, config.size, device)) for teacher in teachers]
-        others = {each.network.config.planes: each for each in teachers}
+        others = {each.planes: each for each in teachers}
         others.pop(config.network.planes, None)
-        self._other_planes = {name: examples_for(each, config.size, self.games) for name, each in others.items()}
+        self._other_planes = {name: as_seen_by(each, config.size, self.games) for name, each in others.items()}
         self.losses = {**losses.LOSSES, "policy": self._policy_loss}
 
     @torch.no_grad()
-    def batch(self, seed: list[int]) -> Batch[np.ndarray]:
-        batch, labels = super().batch(seed), self._labels
-        planes = {self.config.network.planes: batch.planes}
+    def batch(self, step: int, learner: Learner) -> Batch[np.ndarray]:
+        batch, labels = super().batch(step, learner), self._labels
+        planes: dict[str, np.ndarray] = {self.config.network.planes: batch.planes}
         for name, examples in self._other_planes.items():
-            planes[name] = examples.sample(len(batch.komi), np.random.default_rng(seed)).planes
+            planes[name] = examples.sample(len(batch.komi), self.rng(step)).planes
         policies, values, owners = [], [], []
         komi, left_out = torch.from_numpy(batch.komi), torch.from_numpy(~batch.considered)
         for teacher, evaluator in self._teachers:
-            answer = on_cpu(evaluator.predict(torch.from_numpy(planes[teacher.network.config.planes]), komi))
+            answer = on_cpu(evaluator.predict(torch.from_numpy(planes[teacher.planes]), komi))
             policies.append((answer.logits / self._temperature).masked_fill(left_out, -torch.inf).softmax(1))
             values.append(answer.value)
             if teacher.predicts_score and answer.ownership_logits is not None:

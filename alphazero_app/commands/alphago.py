@@ -1,0 +1,40 @@
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from alphazero_app.console import command_line, given_settings, our_command, stop_on_signal
+from alphazero_app.progress import corpus_reader, phase_bar
+from training.alphago.config import STAGES
+from training.alphago.pipeline import Pipeline
+
+_TIME = " ({steps:,} steps, {seconds} s)"
+_REPORTS = {
+    "supervised": "Supervised policy: {accuracy:.1%} of unseen moves" + _TIME,
+    "rollout": "Rollout policy: {accuracy:.1%} of unseen moves" + _TIME,
+    "reinforced": "Reinforced policy: {score_against_supervised:.0%} of {games} games against the supervised" + _TIME,
+    "value": "Value network: a squared error of {value_error:.3f} on unseen games, of {positions:,} in all" + _TIME,
+    "search": "The finished bot: {score_against_reinforced:.0%} of {games} games against the reinforced policy",
+}
+
+
+def run(options: Namespace) -> int:
+    out = Path(options.out or f"runs/alphago-{Path(options.recipe).stem}")
+    with stop_on_signal() as stop, phase_bar() as show:
+        compute = {"device": options.device, "threads": options.threads, "read": corpus_reader(stop), "stop": stop}
+        settings = given_settings(options, "size", "seed")
+        pipeline = Pipeline(options.games, out, options.recipe, settings, on_progress=show, **compute)
+        for stage in [options.stage] if options.stage else STAGES:
+            try:
+                figures = pipeline.run(stage)
+            except KeyboardInterrupt:
+                print("\nStopped. The same command resumes.", file=sys.stderr)
+                raise
+            tqdm.write(_REPORTS[stage].format(**figures) if figures else "The finished bot is saved.")
+            sys.stdout.flush()
+    if stage != "value":
+        player = out if stage == "search" else out / stage
+        size = ["--size", pipeline.size] * (pipeline.size != 9)
+        print(f"Match it with GNU Go: {command_line(*our_command(), 'match', player, 'gnugo', *size)}")
+    return 0
