@@ -75,10 +75,17 @@ class MatchFolder:
         try:
             stored = json.loads(self._settings.read_bytes())
             later = stored["version"] > MATCH_VERSION
+            stored = stored if later else _without_model_paths(stored)
         except (ValueError, KeyError, TypeError):
             raise ValueError(f"{self._settings} is damaged") from None
         if later:
             raise ValueError(f"{self._settings} has format version {stored['version']}; upgrade alphazero to read it")
-        for key, value in settings.items():
+        for key, value in _without_model_paths(settings).items():
             if key not in _MAY_CHANGE and stored.get(key) != value:
                 raise ValueError(f"{self.path} holds a match with other {key}; use another folder")
+
+
+def _without_model_paths(settings: dict[str, Any]) -> dict[str, Any]:
+    """A model is known by its weights, so that its folder can move."""
+    players = zip(settings["players"], settings["weights"], strict=True)
+    return settings | {"players": [player | {"player": weights or player["player"]} for player, weights in players]}
