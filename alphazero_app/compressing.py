@@ -1,14 +1,12 @@
 """What the four compression commands share: run the job, measure before and after, play a match, and print."""
 
 import json
-import sys
 from argparse import Namespace
 from collections.abc import Callable
 from typing import Any
 
 from alphazero.search.config import search_for_play
-from alphazero_app.console import stop_on_signal
-from alphazero_app.progress import corpus_reader, phase_bar
+from alphazero_app.progress import workbench
 from selfplay.match_config import MAX_GAMES
 from selfplay.standings import format_grid
 from training.compression.job import Compressed, Job
@@ -29,14 +27,8 @@ def compress(options: Namespace, method: Callable[[Job], Compressed], extras: Ex
     search_for_play(options.visits)
     if not 0 <= options.match <= MAX_GAMES:
         raise ValueError(f"--match must be from 0 to {MAX_GAMES:,} games, not {options.match}")
-    with stop_on_signal() as stop, phase_bar() as show:
-        places = options.model, options.out, options.data, options.size, options.device, options.threads
-        job = Job(*places, corpus_reader(stop), show, stop)
-        try:
-            result = method(job)
-        except KeyboardInterrupt:
-            print("\nStopped. The same command goes on.", file=sys.stderr)
-            raise
+    with workbench(options) as bench:
+        result = method(job := Job(options.model, options.out, options.data, options.size, bench))
         summary = summarise(job, result)
         found, text = extras(job, result, summary)
         speedup = summary.after.search_speed / summary.before.search_speed if options.equal_time else 1.0
@@ -48,7 +40,7 @@ def compress(options: Namespace, method: Callable[[Job], Compressed], extras: Ex
     else:
         print(*filter(None, [_format(summary), text, match and _format_match(match)]), sep="\n")
         print(f"Wrote {result.after.path}")
-    return 130 if stop() else 0
+    return 130 if bench.stop() else 0
 
 
 def _format(summary: Summary) -> str:

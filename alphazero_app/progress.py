@@ -3,15 +3,29 @@
 import contextlib
 import sys
 import time
+from argparse import Namespace
 from collections.abc import Callable, Iterator
 
 from tqdm import tqdm
 
+from alphazero_app.console import stop_on_signal
 from training.corpus import Corpus, Sources, describe_skipped, read_corpus
+from training.workbench import Workbench
 
 
 @contextlib.contextmanager
-def phase_bar() -> Iterator[Callable[[str, float], None]]:
+def workbench(options: Namespace) -> Iterator[Workbench]:
+    """One that shows its progress here, and stops at Ctrl-C."""
+    try:
+        with stop_on_signal() as stop, _phase_bar() as show:
+            yield Workbench(options.device, options.threads, _corpus_reader(stop), show, stop)
+    except KeyboardInterrupt:
+        print("Stopped. The same command goes on from what was saved.", file=sys.stderr)
+        raise
+
+
+@contextlib.contextmanager
+def _phase_bar() -> Iterator[Callable[[str, float], None]]:
     """Gives a function of a phase and its share. In a log, it writes a line every ten seconds."""
     live, layout = sys.stderr.isatty(), "{percentage:3.0f}%|{bar:10}| {elapsed} {desc}"
     started = logged = time.monotonic()
@@ -29,7 +43,7 @@ def phase_bar() -> Iterator[Callable[[str, float], None]]:
         yield show
 
 
-def corpus_reader(stop: Callable[[], bool]) -> Callable[[Sources, int | None, int], Corpus]:
+def _corpus_reader(stop: Callable[[], bool]) -> Callable[[Sources, int | None, int], Corpus]:
     """`read_corpus`, saying what it read and what it skipped."""
 
     def read(sources: Sources, size: int | None, threads: int) -> Corpus:

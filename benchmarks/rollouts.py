@@ -41,9 +41,7 @@ def main() -> None:
     if policy := parser.parse_args().policy:
         network = load_model(policy).network
         game, odds = Game(network.size), network.odds()
-        print(
-            f"{policy}: {rate(lambda: len(rollout_leads(game, 1000, odds))):,.0f} rollouts a second from the empty board"
-        )
+        print(f"{policy}: {rate(lambda: len(rollout_leads(game, 1000, odds))):,.0f} whole rollouts a second")
 
 
 if __name__ == "__main__":

@@ -34,6 +34,7 @@ class OptimizerConfig(Settings):
     name: str = "muon"  # paper: momentum
     learning_rate: float | None = Field(default=None, gt=0)  # by default the optimizer's own
     weight_decay: float | None = Field(default=None, ge=0)  # by default the optimizer's own
+    trunk_share: float = Field(default=1.0, ge=0, le=1)  # of the rate, for all but the heads; lower it to fine-tune
     momentum: float = Field(default=0.9, ge=0, lt=1)
     warmup_steps: int = Field(default=20, ge=0)  # paper: 0
     schedule: Literal["constant", "step", "cosine", "linear"] = "linear"  # how the rate falls

@@ -101,7 +101,8 @@ class EpisodeLesson(Lesson):
             counts = [len(share) for share in np.array_split(range(config.batch_games), len(rngs))]
             parts = self._threads.run_each(lambda index, _: play(counts[index], rngs[index]), lambda: False)
             self._moves = Moves(*map(np.concatenate, zip(*parts, strict=True)))
-        rows = rng.integers(len(self._moves.action), size=config.learner.batch)
+            self._order = rng.permutation(len(self._moves.action))
+        rows = self._order.take(within * config.learner.batch + np.arange(config.learner.batch), mode="wrap")
         return self.examples(Moves(*(column[rows] for column in self._moves)))
 
 

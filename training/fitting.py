@@ -71,7 +71,8 @@ class Fitter:
     ) -> None:
         self._start, self._first, self._lesson, self._save = start, first, lesson, save
         self.config, self.state = start.config, start.state
-        self._learner = Learner(first.network, self.config.optimizer, self.config.loss, device, lesson.losses)
+        config = self.config
+        self._learner = Learner(first.network, config.optimizer, config.loss, device, lesson.losses, lesson.fixed_norms)
         if start.learner:
             self._learner.restore(*start.learner)
 

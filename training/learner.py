@@ -24,7 +24,10 @@ def as_tensors(examples: Batch[np.ndarray], device: torch.device) -> Batch[torch
 
 
 class Learner:
-    """Trains its own copy of `network`. `loss_weights` names losses in `losses`."""
+    """Trains its own copy of `network`. `loss_weights` names losses in `losses`.
+
+    With `fixed_norms`, batch norm keeps its statistics, so that the network learns just as it plays.
+    """
 
     def __init__(
         self,
@@ -33,9 +36,10 @@ class Learner:
         loss_weights: Mapping[str, float],
         device: torch.device,
         losses: Mapping[str, Loss] = LOSSES,
+        fixed_norms: bool = False,
     ) -> None:
-        self._losses = losses
-        self.network = copy.deepcopy(network).to(device).train()
+        self._losses, self._mode = losses, not fixed_norms
+        self.network = copy.deepcopy(network).to(device).train(self._mode)
         self._device, self._precision = device, training_precision(device)
         self._optimizers = build_optimizers(self.network, optimizer)
         self._full_rates = [[group["lr"] for group in each.param_groups] for each in self._optimizers]
@@ -65,7 +69,7 @@ class Learner:
     def predict(self, planes: torch.Tensor, komi: torch.Tensor) -> Prediction:
         """As the network would in play."""
         prediction: Prediction = self.network.eval()(planes.to(self._device), komi.to(self._device), self._precision)
-        self.network.train()
+        self.network.train(self._mode)
         return prediction
 
     def losses(self) -> dict[str, float]:

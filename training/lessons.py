@@ -1,4 +1,4 @@
-"""What a network is taught when it does not learn by self-play search: where batches come from, and how it is checked."""
+"""What a network is taught, outside self-play: where its batches come from, and how it is checked."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -24,6 +24,7 @@ class Lesson:
     config: FitConfig
     inputs: Any = None  # plain data that names its games and teachers, so that a resume can tell if they changed
     losses: Mapping[str, Loss] = LOSSES
+    fixed_norms = False  # see `Learner`
 
     def batch(self, step: int, learner: Learner) -> Batch[np.ndarray]:
         raise NotImplementedError

@@ -1,8 +1,9 @@
 """The optimizers that `optimizer.name` can name, and the schedule of their rate."""
 
+import itertools
 import math
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -66,24 +67,43 @@ def rate_factor(config: OptimizerConfig, step: int, progress: float) -> float:
     return warmup * _SCHEDULES[config.schedule](gone) * 0.1 ** sum(step >= drop for drop in config.drop_steps)
 
 
+def _groups(
+    network: Network, parameters: Iterable[Tensor], rate: float, config: OptimizerConfig
+) -> list[dict[str, Any]]:
+    """With the trunk at its own rate. They keep their order, by which a checkpoint knows them."""
+    trunk = {id(weights) for name, weights in network.named_parameters() if name.startswith("trunk.")}
+    runs = itertools.groupby(parameters, lambda weights: config.trunk_share < 1 and id(weights) in trunk)
+    return [{"params": list(run), "lr": rate * config.trunk_share if slowed else rate} for slowed, run in runs]
+
+
 @register_optimizer("sgd", learning_rate=0.2, weight_decay=1e-4)
 def sgd(network: Network, rate: float, decay: float, config: OptimizerConfig) -> Optimizer:
-    return torch.optim.SGD(network.parameters(), rate, weight_decay=decay, foreach=True)
+    return torch.optim.SGD(_groups(network, network.parameters(), rate, config), rate, weight_decay=decay, foreach=True)
 
 
 @register_optimizer("momentum", learning_rate=0.04, weight_decay=1e-4)
 def momentum(network: Network, rate: float, decay: float, config: OptimizerConfig) -> Optimizer:
-    return torch.optim.SGD(network.parameters(), rate, config.momentum, weight_decay=decay, foreach=True)
+    return torch.optim.SGD(
+        _groups(network, network.parameters(), rate, config), rate, config.momentum, weight_decay=decay, foreach=True
+    )
 
 
 @register_optimizer("adagrad", learning_rate=0.03)
 def adagrad(network: Network, rate: float, decay: float, config: OptimizerConfig) -> Optimizer:
-    return torch.optim.Adagrad(network.parameters(), rate, weight_decay=decay, foreach=True)
+    return torch.optim.Adagrad(
+        _groups(network, network.parameters(), rate, config), rate, weight_decay=decay, foreach=True
+    )
 
 
 @register_optimizer("adam", learning_rate=0.005, weight_decay=0.05)
 def adam(network: Network, rate: float, decay: float, config: OptimizerConfig) -> Optimizer:
-    return torch.optim.AdamW(network.parameters(), rate, (config.momentum, 0.99), weight_decay=decay, foreach=True)
+    return torch.optim.AdamW(
+        _groups(network, network.parameters(), rate, config),
+        rate,
+        (config.momentum, 0.99),
+        weight_decay=decay,
+        foreach=True,
+    )
 
 
 @register_optimizer("muon", learning_rate=0.01, weight_decay=0.1)
@@ -102,6 +122,9 @@ def muon(network: Network, rate: float, decay: float, config: OptimizerConfig) -
         for matrix, kernel in zip(matrices, kernels, strict=True):
             matrix.grad = None if kernel.grad is None else by_filter(kernel.grad).flatten(1)
 
-    tower = torch.optim.Muon(matrices, rate, decay, config.momentum, adjust_lr_fn="match_rms_adamw")
+    tower = torch.optim.Muon(
+        matrices, rate * config.trunk_share, decay, config.momentum, adjust_lr_fn="match_rms_adamw"
+    )
     tower.register_step_pre_hook(share_gradients)
-    return [tower, torch.optim.AdamW(rest, rate, (config.momentum, 0.99), weight_decay=0.0, foreach=True)]
+    groups = _groups(network, rest, rate, config)
+    return [tower, torch.optim.AdamW(groups, rate, (config.momentum, 0.99), weight_decay=0.0, foreach=True)]

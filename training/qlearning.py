@@ -38,7 +38,7 @@ def q_loss(prediction: Prediction, batch: Batch[Tensor]) -> Tensor:
 
 
 def q_targets(best: np.ndarray, rewards: np.ndarray, lengths: np.ndarray, trace: float) -> np.ndarray:
-    """float [turns, games], from each position's highest Q. The next position is the opponent's, so it counts negated."""
+    """float [turns, games], from each position's highest Q. The next is the opponent's, so it counts negated."""
     targets, later = np.zeros_like(best), np.zeros_like(rewards)
     for turn in reversed(range(len(best))):
         targets[turn] = np.where(turn == lengths - 1, rewards, -later)

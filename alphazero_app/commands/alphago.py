@@ -4,8 +4,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from alphazero_app.console import command_line, given_settings, our_command, stop_on_signal
-from alphazero_app.progress import corpus_reader, phase_bar
+from alphazero_app.console import command_line, given_settings, our_command
+from alphazero_app.progress import workbench
 from training.alphago.config import STAGES
 from training.alphago.pipeline import Pipeline
 
@@ -13,7 +13,8 @@ _TIME = " ({steps:,} steps, {seconds} s)"
 _REPORTS = {
     "supervised": "Supervised policy: {accuracy:.1%} of unseen moves" + _TIME,
     "rollout": "Rollout policy: {accuracy:.1%} of unseen moves" + _TIME,
-    "reinforced": "Reinforced policy: {score_against_supervised:.0%} of {games} games against the supervised" + _TIME,
+    "reinforced": "Reinforced policy: {score_against_supervised:.0%} of {games} games against the supervised, both sampling"
+    + _TIME,
     "value": "Value network: a squared error of {value_error:.3f} on unseen games, of {positions:,} in all" + _TIME,
     "search": "The finished bot: {score_against_reinforced:.0%} of {games} games against the reinforced policy",
 }
@@ -21,16 +22,10 @@ _REPORTS = {
 
 def run(options: Namespace) -> int:
     out = Path(options.out or f"runs/alphago-{Path(options.recipe).stem}")
-    with stop_on_signal() as stop, phase_bar() as show:
-        compute = {"device": options.device, "threads": options.threads, "read": corpus_reader(stop), "stop": stop}
-        settings = given_settings(options, "size", "seed")
-        pipeline = Pipeline(options.games, out, options.recipe, settings, on_progress=show, **compute)
+    with workbench(options) as bench:
+        pipeline = Pipeline(options.games, out, options.recipe, given_settings(options, "size", "seed"), bench)
         for stage in [options.stage] if options.stage else STAGES:
-            try:
-                figures = pipeline.run(stage)
-            except KeyboardInterrupt:
-                print("\nStopped. The same command resumes.", file=sys.stderr)
-                raise
+            figures = pipeline.run(stage)
             tqdm.write(_REPORTS[stage].format(**figures) if figures else "The finished bot is saved.")
             sys.stdout.flush()
     if stage != "value":

@@ -5,8 +5,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from alphazero_app.console import given_settings, stop_on_signal
-from alphazero_app.progress import corpus_reader, phase_bar
+from alphazero_app.console import given_settings
+from alphazero_app.progress import workbench
 from alphazero_app.report.comparison_charts import bowl_chart, comparison_chart
 from selfplay.standings import format_grid
 from training.comparing.config import comparison_config
@@ -33,16 +33,11 @@ def run(options: Namespace) -> int:
     words = [Path(options.comparison or "").stem, *(text.partition("=")[0] for text in options.vary)]
     name = re.sub(r"[^\w.]+", "-", " ".join([*words, "selfplay" * config.selfplay])).strip("-")[:80]
     out = Path(options.out or f"runs/compare-{name}").expanduser()
-    with stop_on_signal() as stop, phase_bar() as show:
-        compute = {"device": options.device, "threads": options.threads, "read": corpus_reader(stop), "stop": stop}
-        comparison = ComparisonRun(config, out, options.data, on_progress=show, **compute)
+    with workbench(options) as bench:
+        comparison = ComparisonRun(config, out, options.data, bench)
         runs = len(config.variants) * (config.seeds + 4 * config.tune_rate)
         print(f"About {runs * config.minutes:.1f} minutes of training, and the matches.", file=sys.stderr)
-        try:
-            results = comparison.run()
-        except KeyboardInterrupt:
-            print("\nStopped. The same command resumes.", file=sys.stderr)
-            raise
+        results = comparison.run()
     comparison_chart(results).savefig(out / "results.png")
     if any("optimizer.name" in settings for settings in config.variants.values()):
         bowl_chart().savefig(out / "paths.png")

@@ -1,9 +1,9 @@
 from argparse import Namespace
 from pathlib import Path
 
-from alphazero_app.console import command_line, given_settings, our_command, stop_on_signal
-from alphazero_app.progress import corpus_reader, phase_bar
-from training.fitting import Check, FitState
+from alphazero_app.console import command_line, given_settings, our_command
+from alphazero_app.progress import workbench
+from training.fitting import Check
 from training.pretraining import pretrain
 
 
@@ -15,15 +15,9 @@ def run(options: Namespace) -> int:
     settings = given_settings(options, "size", "minutes", "steps", "seed", "start_from")
     name = Path(options.games[0]).resolve().name.lstrip(".").partition(".")[0]
     out = Path(options.out or f"runs/pretrain-{name}")
-    with stop_on_signal() as stop, phase_bar() as show:
-
-        def on_progress(state: FitState) -> None:
-            show(", ".join([f"{state.steps:,} steps", *map(_describe, state.checks[-1:])]), state.done)
-
-        compute = {"device": options.device, "threads": options.threads, "read": corpus_reader(stop), "stop": stop}
-        model, config, state = pretrain(
-            options.games, out, options.recipe, settings, on_progress=on_progress, **compute
-        )
+    with workbench(options) as bench:
+        compute = bench.options(lambda state: ", ".join([f"{state.steps:,} steps", *map(_describe, state.checks[-1:])]))
+        model, config, state = pretrain(options.games, out, options.recipe, settings, read=bench.read, **compute)
     if state.done < 1:
         print(f"Stopped after {state.steps:,} steps, and saved. The same command resumes.")
         return 130

@@ -1,6 +1,6 @@
 from argparse import Namespace
 
-from alphazero_app.console import given_settings, stop_on_signal
+from alphazero_app.console import given_settings
 from selfplay.standings import format_grid
 from training.qtable import learn_and_check
 
@@ -22,19 +22,13 @@ def _table(options: Namespace) -> int:
 
 
 def _network(options: Namespace) -> int:
-    from alphazero_app.progress import phase_bar
+    from alphazero_app.progress import workbench
     from training.qlearning import learn_q_network
 
     settings, size = given_settings(options, "size", "minutes", "steps", "seed", "epsilon"), options.size or 5
-    with stop_on_signal() as stop, phase_bar() as show:
-        model, _, state = learn_q_network(
-            options.out or f"runs/qlearn-{size}x{size}",
-            settings,
-            device=options.device,
-            threads=options.threads,
-            on_progress=lambda state: show(f"{state.steps:,} steps", state.done),
-            stop=stop,
-        )
+    with workbench(options) as bench:
+        compute = bench.options(lambda state: f"{state.steps:,} steps")
+        model, _, state = learn_q_network(options.out or f"runs/qlearn-{size}x{size}", settings, **compute)
     if state.done < 1:
         print(f"Stopped after {state.steps:,} steps, and saved. The same command resumes.")
         return 130

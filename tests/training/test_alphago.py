@@ -16,7 +16,7 @@ from selfplay.config import GameConfig
 from selfplay.entrants import make_entrant
 from selfplay.match import play_match
 from selfplay.match_config import MatchConfig, PlayerConfig
-from selfplay.records import split, to_game
+from selfplay.records import split
 from tests.helpers import CPU, alphazero, knows_nothing, needs_cuda
 from training.alphago import Pipeline
 from training.alphago.config import STAGES
@@ -24,12 +24,13 @@ from training.alphago.reinforce import ReinforceConfig, returns
 from training.alphago.value_games import ValueConfig, play_value_games
 from training.config import FitConfig
 from training.examples import LastPositions
+from training.workbench import Workbench
 
 TINY = {
     "supervised": {"steps": 10, "network.blocks": 1, "network.filters": 16, "learner.batch": 64},
     "rollout": {"steps": 40, "learner.batch": 256},
     "reinforced": {"steps": 120, "batch_games": 64, "steps_per_batch": 4, "pool_every": 10, "learner.batch": 128},
-    "reinforced.optimizer.learning_rate": 0.003,
+    "reinforced.optimizer": {"learning_rate": 0.01, "trunk_share": 0.3},
     "value": {"positions": 600, "steps": 20, "network.blocks": 1, "network.filters": 8, "learner.batch": 64},
     "search": {"games": 2, "visits": 20},
 }
@@ -37,7 +38,7 @@ TINY = {
 
 @pytest.fixture(scope="module")
 def trained(tiny_run, tmp_path_factory):
-    pipeline = Pipeline(tiny_run, tmp_path_factory.mktemp("alphago"), settings=TINY, threads=1, device="cpu")
+    pipeline = Pipeline(tiny_run, tmp_path_factory.mktemp("alphago"), settings=TINY, bench=Workbench("cpu", 1))
     return pipeline.folder, {stage: pipeline.run(stage) for stage in STAGES}
 
 
@@ -77,10 +78,12 @@ def test_stages_resume_run_alone_and_refuse_a_changed_source(trained, tiny_run):
     options = "--stage=search", "--set=search.games=0", "--set=search.mix=0.25", "--out=copy"
     assert alphazero("alphago", tiny_run, *options).stdout.startswith("The finished bot is saved.")
     assert load_any_model("copy").config.mix == 0.25
-    again = Pipeline(tiny_run, "copy", settings=TINY, threads=1)
+    again = Pipeline(tiny_run, "copy", settings=TINY, bench=Workbench("cpu", 1))
     assert {stage: again.run(stage) for stage in STAGES} == trained[1]
     assert load_any_model("copy").checksum() == before
-    longer = Pipeline(tiny_run, "copy", settings=TINY | {"reinforced.steps": 124, "supervised.steps": 11}, threads=1)
+    longer = Pipeline(
+        tiny_run, "copy", settings=TINY | {"reinforced.steps": 124, "supervised.steps": 11}, bench=Workbench("cpu", 1)
+    )
     assert longer.run("reinforced")["steps"] == 124 and longer.run("supervised")["steps"] == 11
     with pytest.raises(ValueError, match="other games or models"):
         longer.run("reinforced")
@@ -106,7 +109,7 @@ def test_bad_settings_are_refused_before_any_stage(settings, message):
 def test_the_papers_recipe_starts_every_stage(tiny_run, device):
     brief = {f"{stage}": {"steps": 1, "validation.positions": 16} for stage in STAGES[:4]}
     brief |= {"reinforced.batch_games": 2, "reinforced.learner.batch": 8, "value.positions": 6, "search.games": 0}
-    pipeline = Pipeline(tiny_run, "out", "paper", brief, threads=1, device=device)
+    pipeline = Pipeline(tiny_run, "out", "paper", brief, Workbench(device, 1))
     for stage in STAGES:
         pipeline.run(stage)
     bot = load_any_model("out")
@@ -137,7 +140,7 @@ def test_a_value_example_is_the_position_after_the_random_move():
         assert supervised[:2] == [0, 1][: len(supervised)] and reinforced == (47 if chance == 48 else 48)
     assert len({record.actions[-2] for record in split(records)}) > 20
     record = next(record for record in split(records) if record.outcome[0])
-    (game := to_game(record, 7, GameConfig())).undo()
+    (game := Game(7)).play_all(record.actions[:-1])
     batch = LastPositions(FitConfig(size=7), GameConfig(), record).sample(20, np.random.default_rng(0))
     assert (batch.planes[..., :2].sum((1, 2, 3)) == np.count_nonzero(game.stones)).all()
     assert batch.value == pytest.approx(record.outcome[0] * (1 if game.to_play == BLACK else -1))

@@ -13,6 +13,7 @@ from selfplay.standings import standings
 from training.comparing.config import READY, comparison_config
 from training.comparing.results import field_elo, mean_and_margin
 from training.comparing.trials import ComparisonRun
+from training.workbench import Workbench
 
 SMALL = {"network.blocks": 1, "network.filters": 8, "learner.batch": 32}
 QUICK = {"minutes": 0.005, "seeds": 2, "games": 2, "visits": 1}
@@ -55,9 +56,8 @@ def test_fixed_games_give_a_table_and_resume(tiny_run):
     config, phases = comparison_config("mine.toml", (), SMALL | {"validation.positions": 64}, **QUICK), []
 
     def run(config, **options):
-        return ComparisonRun(
-            config, "out", tiny_run, threads=1, on_progress=lambda *at: phases.append(at[0]), **options
-        ).run()
+        bench = Workbench(threads=1, show=lambda *at: phases.append(at[0]), **options)
+        return ComparisonRun(config, "out", tiny_run, bench).run()
 
     with pytest.raises(KeyboardInterrupt):
         run(config, stop=lambda: "../b, seed-2" in phases)
@@ -94,7 +94,7 @@ def test_tuning_walks_to_the_best_rate_past_divergence(monkeypatch):
 def test_selfplay_runs_are_compared():
     settings = SMALL | {"selfplay.parallel_games": 8}
     config = comparison_config(None, ["search.simulations=1,4"], settings, selfplay=True, size=3, **QUICK)
-    results = ComparisonRun(config, "out", threads=1).run()
+    results = ComparisonRun(config, "out", bench=Workbench(threads=1)).run()
     assert load_model("out/2-simulations-4/seed-2").settings["search"]["simulations"] == 4
     assert results.table[0]["elo_margin"] > 100 and set(results.curves) == {"own_elo", "games"}
     comparison_chart(results).savefig("chart.png")

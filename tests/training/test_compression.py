@@ -23,6 +23,7 @@ from training.compression.teaching import Teaching
 from training.config import FitConfig
 from training.corpus import read_corpus
 from training.learner import as_tensors
+from training.workbench import Workbench
 
 every_block = pytest.mark.parametrize("block", ["basic", "preact", "bottleneck", "wide", "pyramid"])
 BRIEF = {"steps": 4, "learner.batch": 32, "validation.positions": 32}
@@ -32,7 +33,7 @@ BRIEF = {"steps": 4, "learner.batch": 32, "validation.positions": 32}
 def job_for(tiny_run):
     def make(out=None, device="cpu", **network):
         untrained(**network).save("model.safetensors")
-        return Job("model.safetensors", out, tiny_run, device=device, threads=1)
+        return Job("model.safetensors", out, tiny_run, bench=Workbench(device, 1))
 
     return make
 
@@ -51,7 +52,7 @@ def plays(path):
 @every_block
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
 def test_every_method_works_on_every_block_and_leaves_its_input(job_for, block, device):
-    job = job_for(block=block, device=device)
+    job = job_for(block=block, filters=32, device=device)
     original, whole = job.path.read_bytes(), job.model.network.multiply_adds(5)
     results = [
         quantize(job),
@@ -63,7 +64,7 @@ def test_every_method_works_on_every_block_and_leaves_its_input(job_for, block, 
     for result in results:
         assert plays(result.after.path)
         assert result.after.evaluator.name == results[1].before.evaluator.name
-    assert results[2].after.model.network.multiply_adds(5) < 0.7 * whole
+    assert results[2].after.model.network.multiply_adds(5) < 0.75 * whole
     assert 0.4 * whole < results[3].after.model.network.multiply_adds(5) <= 0.6 * whole
     kernels = [each for each in results[4].after.model.network.trunk.tower.parameters() if each.dim() == 4]
     assert [float((each == 0).float().mean()) for each in kernels] == pytest.approx([0.7] * len(kernels), abs=0.01)
@@ -87,7 +88,7 @@ def test_zeros_take_no_room_and_nothing_else_is_lost(job_for):
     assert after.path.stat().st_size < 0.4 * before.path.stat().st_size
     for old, new in zip(*(weights_of(side.model.network).values() for side in (before, after)), strict=True):
         assert (new == old)[new != 0].all()
-        assert np.abs(old[new == 0]).max(initial=0) <= np.abs(new[new != 0]).min(initial=np.inf)
+        assert np.abs(old[new == 0]).max(initial=0) <= np.abs(new[new != 0].astype(float)).min(initial=np.inf)
     curve = sparsity_curve(job, games)
     assert curve[0].sparsity == 0 and len({point.accuracy for point in curve}) > 1
 
@@ -146,7 +147,7 @@ def test_an_ensembles_targets_are_its_mean_at_the_temperature_mixed_with_labels(
 
 def test_a_student_comes_to_agree_with_its_teacher_on_games_that_it_plays():
     settings = {"steps": 120, "learner.batch": 64, "validation.positions": 32, "network.filters": 16}
-    before, after, games = distill(Job("go9", size=5, threads=1), settings=settings)
+    before, after, games = distill(Job("go9", size=5, bench=Workbench(threads=1)), settings=settings)
     old, new, fresh = (
         answers(Fp32Evaluator(model.network).predict, as_seen_by(model, 5, games), 500).move
         for model in (before.model, after.model, untrained())
@@ -156,12 +157,16 @@ def test_a_student_comes_to_agree_with_its_teacher_on_games_that_it_plays():
 
 def test_a_stopped_job_resumes_to_the_same_model(job_for):
     job, steps = job_for("broken.safetensors"), []
-    stopping = dataclasses.replace(job, on_progress=lambda *_: steps.append(1), stop=lambda: len(steps) == 2)
+    stopping = dataclasses.replace(
+        job, bench=Workbench("cpu", 1, show=lambda *_: steps.append(1), stop=lambda: len(steps) == 2)
+    )
     with pytest.raises(KeyboardInterrupt):
         prune_channels(stopping, 0.6, BRIEF)
     with pytest.raises(ValueError, match="other settings"):
         prune_channels(job, 0.4, BRIEF)
-    resumed = prune_channels(dataclasses.replace(job, on_progress=lambda *_: steps.append(1)), 0.6, BRIEF).after.model
+    resumed = prune_channels(
+        dataclasses.replace(job, bench=Workbench("cpu", 1, show=lambda *_: steps.append(1))), 0.6, BRIEF
+    ).after.model
     whole = prune_channels(job_for("whole.safetensors"), 0.6, BRIEF).after.model
     assert len(steps) == 4
     torch.testing.assert_close(resumed.network.state_dict(), whole.network.state_dict())

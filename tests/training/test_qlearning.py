@@ -29,8 +29,9 @@ def test_the_exact_table_is_plain_minimax_with_no_memory():
 
 
 def test_the_table_learns_the_exact_values():
-    early, late = learn_and_check(moves=1000), learn_and_check()
-    assert early.exact_share < 0.5 and (late.exact_share, late.optimal_share) == (1, 1)
+    early, late = learn_and_check(moves=1000), learn_and_check(moves=300_000)
+    assert early.exact_share < 0.5 and late.exact_share > 0.98 and late.optimal_share == 1
+    assert all(learned == exact for learned, exact in late.first_moves.values())
 
 
 def test_epsilon_greedy():

@@ -36,6 +36,7 @@ class ReinforceLesson(EpisodeLesson):
     """`pool` is a folder for the earlier selves; the first of them is `supervised`."""
 
     config: ReinforceConfig
+    fixed_norms = True  # its games run far longer than people's, and their statistics would undo what it knows
 
     def __init__(
         self, config: ReinforceConfig, supervised: Model, pool: Path, device: torch.device, threads: int

@@ -1,7 +1,7 @@
 """The value network's data: one position from each game, so that it cannot learn whole games by heart."""
 
+import functools
 from collections import Counter
-from collections.abc import Callable
 
 import numpy as np
 from pydantic import Field
@@ -18,6 +18,7 @@ from training.config import FitConfig
 from training.corpus import Corpus
 from training.episodes import View, play_episodes
 from training.game_store import GameStore
+from training.workbench import Workbench
 
 _POINTS_AT_ONCE, _BATCHES_PER_SHARD = 256 * 81, 4
 
@@ -62,29 +63,20 @@ def play_value_games(
 
 
 def value_corpus(
-    config: ValueConfig,
-    store: GameStore,
-    policies: tuple[Evaluator, Evaluator],
-    threads: int,
-    on_share: Callable[[float], object],
-    stop: Stop,
+    config: ValueConfig, store: GameStore, policies: tuple[Evaluator, Evaluator], bench: Workbench
 ) -> Corpus:
-    """What `store` holds, with more played until there are enough. Raises KeyboardInterrupt once `stop` is true."""
+    """What `store` holds, with more played until there are enough."""
     shards, most = list(store.newest_first(10**8))[::-1], max(16, _POINTS_AT_ONCE // config.size**2)
-    with Threads(threads) as pool:
+
+    def play_share(games: int, index: int, stop: Stop) -> list[GameRecords]:
+        rng, batches = np.random.default_rng([config.seed, len(shards), index]), min(_BATCHES_PER_SHARD, games // most)
+        return [play_value_games(config, *policies, min(most, games), rng) for _ in range(batches or 1) if not stop()]
+
+    with Threads(bench.threads) as pool:
         while (missing := config.positions - sum(shard.games for shard in shards)) > 0:
-            on_share(1 - missing / config.positions)
-            batches = min(_BATCHES_PER_SHARD, -(-missing // (most * threads)))
-
-            def job(
-                index: int, stop: Stop, count: int = min(most, missing // threads + 8), batches: int = batches
-            ) -> list[GameRecords]:
-                rng = np.random.default_rng([config.seed, len(shards), index])
-                return [play_value_games(config, *policies, count, rng) for _ in range(batches) if not stop()]
-
-            parts = [records for part in pool.run_each(job, stop) for records in part]
-            if stop():
-                raise KeyboardInterrupt
-            store.write(len(shards), shard := join(parts))
+            bench.show("playing games for the value network", 1 - missing / config.positions)
+            parts = pool.run_each(functools.partial(play_share, missing // bench.threads + 8), bench.stop)
+            bench.end_if_stopped()
+            store.write(len(shards), shard := join([records for part in parts for records in part]))
             shards.append(shard)
     return Corpus(config.size, join(shards), Counter(), {})

@@ -44,6 +44,6 @@ def distill(
     asked = pupil_settings(teachers, job.board, network | {"minutes": _DEFAULT_MINUTES}, settings)
     first = first_model(config := plan_learning(FitConfig, asked))
     out = job.destination("-student")
-    lesson = Teaching(config, job.corpus(config), teachers, job.hardware, temperature, labels)
+    lesson = Teaching(config, job.corpus(config), teachers, job.bench.device, temperature, labels)
     job.learn(first, lesson, [temperature, labels, *(teacher.checksum() for teacher in teachers)], out)
     return job.result(out, lesson.held_out)

@@ -1,14 +1,11 @@
 """What every kind of compression shares: a model to read, a new file to write, and real positions."""
 
-import functools
 import os
 import shutil
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from alphazero.devices import pick_device, pick_threads
 from alphazero.evaluators import make_evaluator
 from alphazero.evaluators.fp32 import Fp32Evaluator
 from alphazero.model import Model, load_model
@@ -16,12 +13,12 @@ from alphazero.model_file import MODEL_NAME, find_model
 from alphazero.storage import hold_folder
 from board.position import check_size
 from selfplay.records import GameRecords
-from selfplay.threads import Stop
 from training.config import FitConfig
-from training.corpus import Corpus, Reader, Sources, read_corpus
+from training.corpus import Corpus, Sources
 from training.fitting import FitCheckpoint, FitState, Fitter
 from training.lessons import Lesson
 from training.own_games import own_games
+from training.workbench import Workbench
 
 _FEWEST_POSITIONS, _MOST_POSITIONS = 2000, 1_000_000
 _SIMULATIONS = 2  # positions are wanted, not targets
@@ -48,24 +45,18 @@ class Job:
     """Reads `source`, and writes `out`, which must not exist: by default a file named after the source.
 
     Positions come from `data` (as for `pretrain`), or else from games that the model plays for the purpose.
-    `on_progress` gets a phase and its share. Once `stop` is true, the job raises KeyboardInterrupt; if it was
-    learning, the same job resumes.
+    If it is stopped while it learns, the same job resumes.
     """
 
     source: str | Path
     out: str | Path | None = None
     data: Sources | None = None
     size: int | None = None  # by default the model's own
-    device: str = "auto"
-    threads: int | None = None
-    read: Reader = read_corpus
-    on_progress: Callable[[str, float], object] = lambda *_: None
-    stop: Stop = lambda: False
+    bench: Workbench = field(default_factory=Workbench)
 
     def __post_init__(self) -> None:
         self.path, self.model = find_model(self.source), load_model(self.source)
         self.board = self.model.size if self.size is None else self.size
-        self.hardware, self.cores = pick_device(self.device), pick_threads(self.threads)
         if self.model.planes == "patterns":
             raise ValueError(f"{self.source} is a rollout policy, which has no network to compress")
         check_size(self.board)
@@ -87,27 +78,26 @@ class Job:
     def corpus(self, config: FitConfig | None = None) -> Corpus:
         """Enough games to measure on, or for the learning that `config` describes."""
         if self.data:
-            return self.read(self.data, self.board, self.cores)
+            return self.bench.read(self.data, self.board, self.bench.threads)
         wanted = [_MOST_POSITIONS if config else 0.0]
         if config and config.steps:
             wanted.append(config.steps * config.learner.batch / 2)
         if config and config.minutes is not None:
             work = self.model.network.multiply_adds(self.board) + _SEARCH_WORK
             wanted.append(60 * config.minutes * _WORK_PER_SECOND / work)
-        positions, show = max(_FEWEST_POSITIONS, int(min(wanted))), functools.partial(self.on_progress, "playing")
-        return own_games(self.model, self.board, positions, _SIMULATIONS, self.hardware, self.cores, show, self.stop)
+        return own_games(self.model, self.board, max(_FEWEST_POSITIONS, int(min(wanted))), _SIMULATIONS, self.bench)
 
     def learn(self, first: Model, lesson: Lesson, inputs: list[Any], out: Path) -> Model:
         """Train `first`, with a checkpoint in a folder beside `out` until it is done."""
-        folder, config = out.with_name(f"{out.name}.unfinished"), lesson.config
+        folder, config, bench = out.with_name(f"{out.name}.unfinished"), lesson.config, self.bench
         inputs = [*inputs, self.model.checksum(), bool(self.data) and lesson.inputs]
         with hold_folder(folder, "job"):
             path, start = folder / "checkpoint.safetensors", FitCheckpoint(config, inputs, FitState())
             if path.exists() and (start := FitCheckpoint.load(path))[:2] != (config, inputs):
                 raise ValueError(f"{folder} holds a job with other settings; remove it, or choose another --out")
-            fitter = Fitter(start, first, lesson, self.hardware, lambda checkpoint, _: checkpoint.save(path))
+            fitter = Fitter(start, first, lesson, bench.device, lambda checkpoint, _: checkpoint.save(path))
             try:
-                model = fitter.run(self.cores, lambda state: self.on_progress("learning", state.done), self.stop)
+                model = fitter.run(bench.threads, lambda state: bench.show("learning", state.done), bench.stop)
             except FloatingPointError:
                 shutil.rmtree(folder, ignore_errors=True)  # it could only diverge again
                 raise
@@ -120,5 +110,7 @@ class Job:
     def result(self, out: Path, games: GameRecords) -> Compressed:
         """Both models as they play on this machine."""
         models = (self.path, self.model), (out, load_model(out))
-        before, after = (Side(path, model, make_evaluator(model, self.board, self.hardware)) for path, model in models)
+        before, after = (
+            Side(path, model, make_evaluator(model, self.board, self.bench.device)) for path, model in models
+        )
         return Compressed(before, after, games)

@@ -54,15 +54,19 @@ def export_onnx(job: Job) -> Compressed:
     """The graph is float32, for any batch and, with pooled heads, any board. Raises ValueError if it is wrong."""
     out, model = job.destination("", ".onnx"), dataclasses.replace(job.model, precision="fp32")
     games, flat = job.corpus().records, model.network.config.heads == "flat"
-    job.on_progress("exporting", 0)
+    job.bench.show("exporting", 0)
     data = _convert(model, job.board, flat)
-    ours, theirs = Fp32Evaluator(model.network), OnnxEvaluator(model.network, data, job.cores)
+    ours, theirs = Fp32Evaluator(model.network), OnnxEvaluator(model.network, data, job.bench.threads)
     for size in {job.board, job.board if flat else 6}:
         inputs = [torch.from_numpy(array) for array in calibration_positions(model, size)]
         with torch.no_grad():
             answers = zip(Prediction._fields, ours.predict(*inputs), theirs.predict(*inputs), strict=True)
         for name, expected, actual in answers:
-            if expected is not None and actual is not None and not torch.allclose(actual, expected, _TOLERANCE, _TOLERANCE * size):
+            if (
+                expected is not None
+                and actual is not None
+                and not torch.allclose(actual, expected, _TOLERANCE, _TOLERANCE * size)
+            ):
                 raise ValueError(f"onnxruntime's {name} differs from torch's on {size}x{size}, so nothing was written")
     write_atomically(out, data)
     before, after, _ = job.result(out, games)

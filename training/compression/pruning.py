@@ -49,8 +49,8 @@ def prune_channels(job: Job, keep: float = 0.5, settings: Mapping[str, Any] | No
         raise ValueError(f"the share of operations to keep must be between 0 and 1, not {keep}")
     widths = plan_widths(job.model.network, keep)
     config, out = _plan(job, tuple(widths), settings), job.destination("-pruned")
-    lesson = Teaching(config, job.corpus(config), [job.model], job.hardware)
-    with torch_threads(job.cores):
+    lesson = Teaching(config, job.corpus(config), [job.model], job.bench.device)
+    with torch_threads(job.bench.threads):
         cut = cut_channels(job.model.network, widths, fixed_batches(lesson.examples, _OBSERVED_POINTS // job.board**2))
     job.learn(_with(job.model, cut), lesson, [], out)
     return job.result(out, lesson.held_out)
@@ -69,7 +69,7 @@ def prune_weights(job: Job, sparsity: float, settings: Mapping[str, Any] | None 
     if not 0 < sparsity < 1:
         raise ValueError(f"the sparsity must be between 0 and 1, not {sparsity}")
     config, out = _plan(job, job.model.network.config.widths, settings), job.destination("-sparse")
-    lesson = _Thinning(config, job.corpus(config), [job.model], job.hardware)
+    lesson = _Thinning(config, job.corpus(config), [job.model], job.bench.device)
     lesson.sparsity = sparsity
     job.learn(job.model, lesson, [sparsity], out)
     return job.result(out, lesson.held_out)
@@ -79,11 +79,11 @@ def sparsity_curve(job: Job, games: GameRecords) -> list[CurvePoint]:
     """How well the job's model predicts `games` as more and more weights are zeroed, with no fine-tuning."""
     model, curve = _with(job.model, copy.deepcopy(job.model.network)), []
     examples = as_seen_by(model, job.board, games)
-    with torch_threads(job.cores):
+    with torch_threads(job.bench.threads):
         for sparsity in _SPARSITIES:
             zero_smallest(model.network, sparsity)
-            predict = make_evaluator(model, job.board, job.hardware).predict
+            predict = make_evaluator(model, job.board, job.bench.device).predict
             found = assess(predict, examples, measured_positions(job.board))
             curve.append(CurvePoint(sparsity, found.accuracy, found.value_error))
-            job.on_progress("measuring the curve", len(curve) / len(_SPARSITIES))
+            job.bench.show("measuring the curve", len(curve) / len(_SPARSITIES))
     return curve

@@ -52,8 +52,8 @@ def measured_positions(size: int) -> int:
 
 def summarise(job: Job, result: Compressed) -> Summary:
     sides, size, positions = result[:2], job.board, measured_positions(job.board)
-    job.on_progress("measuring", 0)
-    with torch_threads(job.cores):
+    job.bench.show("measuring", 0)
+    with torch_threads(job.bench.threads):
         old, new = (answers(s.evaluator.predict, as_seen_by(s.model, size, result.games), positions) for s in sides)
     speeds = torch.tensor([[_speeds(job, side) for side in sides] for _ in range(_ROUNDS)]).amax(0).round().long()
     before, after = map(_profile, sides, (size, size), speeds.tolist(), (old, new))
@@ -62,7 +62,7 @@ def summarise(job: Job, result: Compressed) -> Summary:
 
 
 def _speeds(job: Job, side: Side) -> tuple[float, float]:
-    arguments = side.model, job.board, job.cores, _SECONDS, side.evaluator
+    arguments = side.model, job.board, job.bench.threads, _SECONDS, side.evaluator
     return batch_rate(*arguments), selfplay_rate(*arguments)[0]
 
 
@@ -79,13 +79,13 @@ def duel(job: Job, result: Compressed, games: int, visits: int, speedup: float =
     config, played = checked(MatchConfig, {"games": games, "size": job.board, "seed": seed}), list[int]()
     budgets = visits, min(MAX_SIMULATIONS, max(1, int(visits * speedup)))
     old, new = (
-        model_entrant("", side.model, search_for_play(budget), job.board, job.hardware, 0.0, False, side.evaluator)
+        model_entrant("", side.model, search_for_play(budget), job.board, job.bench.device, 0.0, False, side.evaluator)
         for side, budget in zip(result[:2], budgets, strict=True)
     )
 
     def count(game: MatchGame) -> None:
         played.append(game.outcome)
-        job.on_progress("playing the match", len(played) / games)
+        job.bench.show("playing the match", len(played) / games)
 
-    tally = play_match(new, old, config, job.cores, on_game=count, stop=job.stop)
+    tally = play_match(new, old, config, job.bench.threads, on_game=count, stop=job.bench.stop)
     return Duel(tally, fit_ratings({(0, 1): tally}, 2).gap(0, 1), *budgets)
