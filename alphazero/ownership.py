@@ -32,7 +32,8 @@ def predicted_ownership(model: AnyModel, games: Sequence[Game], turns: int = 1) 
 def final_outlook(model: AnyModel, game: Game) -> Outlook:
     """The best judgement of life and death that is to be had. The same position always gets the same one."""
     outlook = playout_outlook(game, np.random.default_rng(0), _PLAYOUTS)
-    if not model.predicts_score or game.size > model.size:  # on a larger board, it judges worse than they do
+    # A network judges worse than they do on a larger board than its own, or if it never played its games out.
+    if not (isinstance(model, Model) and model.predicts_score and model.games) or game.size > model.size:
         return outlook
     # After a pass, the network would expect the game to end with every stone alive.
     unfinished = game.copy()

@@ -13,7 +13,8 @@ _TIME = " ({steps:,} steps, {seconds} s)"
 _REPORTS = {
     "supervised": "Supervised policy: {accuracy:.1%} of unseen moves" + _TIME,
     "rollout": "Rollout policy: {accuracy:.1%} of unseen moves" + _TIME,
-    "reinforced": "Reinforced policy: {score_against_supervised:.0%} of {games} games against the supervised, both sampling"
+    "reinforced": "Reinforced policy: {score_against_supervised:.0%} of {games} games against the supervised"
+    + ", both drawing their moves"
     + _TIME,
     "value": "Value network: a squared error of {value_error:.3f} on unseen games, of {positions:,} in all" + _TIME,
     "search": "The finished bot: {score_against_reinforced:.0%} of {games} games against the reinforced policy",
