@@ -25,7 +25,7 @@ def first_answer(command: str, *options: str) -> float:
 
 def interruptions(size: int) -> list[float]:
     delays = []
-    with subprocess.Popen([*COMMAND, "gtp"], stdin=-1, stdout=-1, text=True) as engine:
+    with subprocess.Popen([*COMMAND, "gtp", "--model=go9"], stdin=-1, stdout=-1, text=True) as engine:
         print(f"boardsize {size}", file=engine.stdin)
         for _ in range(40):
             print("kata-analyze 10 ownership true", file=engine.stdin, flush=True)

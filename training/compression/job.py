@@ -1,7 +1,7 @@
 """What every kind of compression shares: a model to read, a new file to write, and real positions."""
 
+import contextlib
 import os
-import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -99,12 +99,15 @@ class Job:
             try:
                 model = fitter.run(bench.threads, lambda state: bench.show("learning", state.done), bench.stop)
             except FloatingPointError:
-                shutil.rmtree(folder, ignore_errors=True)  # it could only diverge again
+                path.unlink(missing_ok=True)  # it could only diverge again
                 raise
             if start.state.done < 1:
                 raise KeyboardInterrupt
             model.save(out)
-        shutil.rmtree(folder)
+            path.unlink()
+        with contextlib.suppress(OSError):  # whatever else is in it stays
+            (folder / "lock").unlink(missing_ok=True)
+            folder.rmdir()
         return model
 
     def result(self, out: Path, games: GameRecords) -> Compressed:
