@@ -6,7 +6,7 @@ from pathlib import Path
 
 from common import match, train
 
-RUNS = [(13, []), (13, ["--from", "go9"]), (19, []), (19, ["--from", "go9"])]
+RUNS = [(13, []), (19, ["--from", "go9"]), (19, []), (13, ["--from", "go9"])]
 
 
 def main(minutes: str = "1") -> None:
