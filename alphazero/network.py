@@ -1,5 +1,6 @@
 """The policy-value network: a stem, a tower of blocks, and heads."""
 
+import contextlib
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -18,6 +19,10 @@ _INITIALISERS: dict[str, Callable[[Tensor], Tensor]] = {
     "xavier": nn.init.xavier_normal_,
     "small": lambda weights: nn.init.normal_(weights, std=0.01),
 }
+
+
+def computing_in(precision: torch.dtype, device: torch.device) -> contextlib.AbstractContextManager[object]:
+    return contextlib.nullcontext() if precision == torch.float32 else torch.autocast(device.type, precision)
 
 
 class Prediction(NamedTuple):
@@ -39,8 +44,11 @@ class Trunk(nn.Module):
         self.komi_input = config.komi_input
 
     def forward(self, planes: Tensor, komi_features: Tensor) -> Tensor:
+        return self.tower(self.tower_input(planes, komi_features))
+
+    def tower_input(self, planes: Tensor, komi_features: Tensor) -> Tensor:
         features = self.stem(planes)
-        return self.tower(torch.relu(komi_features + features if self.komi_input else features))
+        return torch.relu(komi_features + features if self.komi_input else features)
 
 
 class PooledHeads(nn.Module):
@@ -116,7 +124,7 @@ class Network(nn.Module):
 
     def forward(self, planes: Tensor, komi: Tensor, precision: torch.dtype = torch.float32) -> Prediction:
         """The trunk runs in `precision`, the heads always in float32."""
-        with torch.autocast(planes.device.type, precision, enabled=precision != torch.float32):
+        with computing_in(precision, planes.device):
             features = self.trunk(*self.trunk_inputs(planes, komi, precision))
         return self.heads(features.float(), komi)
 

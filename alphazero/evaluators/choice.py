@@ -11,6 +11,7 @@ import torch
 from alphazero.evaluation import Evaluator
 from alphazero.evaluators.cuda import CudaEvaluator
 from alphazero.evaluators.fp32 import Fp32Evaluator
+from alphazero.evaluators.half import HalfEvaluator
 from alphazero.evaluators.int8 import Int8Evaluator, has_int8
 from alphazero.lowering import NotLowerableError
 from alphazero.model import Model, Positions
@@ -36,18 +37,20 @@ def calibration_positions(model: Model, size: int) -> Positions:
 
 
 def make_evaluator(model: Model, size: int, device: torch.device, reuse: Fp32Evaluator | None = None) -> Fp32Evaluator:
-    """An evaluator for boards of `size`: CUDA, else int8 if it passes its check, else fp32.
+    """An evaluator for boards of `size`: half precision on a GPU, else int8 if it passes its check, else fp32.
 
     `reuse` is an evaluator of the same network, no longer needed, whose buffers may be taken over.
     """
     model.check_plays(size)
     if isinstance(model.network, PatternNetwork):
         return Fp32Evaluator(model.network)
-    if isinstance(reuse, CudaEvaluator):
+    if isinstance(reuse, HalfEvaluator):
         reuse.load(model.network)
         return reuse
     if device.type == "cuda":
-        return CudaEvaluator(model.network, device)
+        return CudaEvaluator(model.network, device, calibration_positions(model, size))
+    if device.type != "cpu":
+        return HalfEvaluator(model.network, device)
     if has_int8():
         positions = calibration_positions(model, size)
         # Without VNNI, full-range weights can overflow oneDNN's 16-bit sums, so try 7 bits too.

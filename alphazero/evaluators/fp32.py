@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from alphazero.devices import is_out_of_memory
 from alphazero.evaluation import Evaluation
 from alphazero.network import Network, Prediction
 
@@ -21,17 +22,32 @@ def split_outputs(outputs: np.ndarray) -> Evaluation:
 
 
 class Fp32Evaluator:
-    """Raises FloatingPointError rather than return an output that is not finite."""
+    """Raises FloatingPointError rather than return an output that is not finite.
+
+    Where memory runs out, it goes on with smaller passes.
+    """
 
     name = "fp32"
     # Points in one pass: more would push the activations out of the cache.
     chunk_points = 64 * 81
 
     def __init__(self, network: Network) -> None:
-        self.network = network
+        self.network, self.device = network, next(network.parameters()).device
 
     def __call__(self, planes: np.ndarray, komi: np.ndarray) -> Evaluation:
-        step = max(1, self.chunk_points // planes.shape[1] ** 2)
+        area = planes.shape[1] ** 2
+        while True:
+            step = min(len(planes), max(1, self.chunk_points // area))
+            try:
+                return self._in_passes(planes, komi, step)
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+                if step == 1:
+                    raise MemoryError(f"{self.device} has too little memory to evaluate one position") from None
+                self.chunk_points = step // 2 * area
+
+    def _in_passes(self, planes: np.ndarray, komi: np.ndarray, step: int) -> Evaluation:
         with torch.inference_mode():
             parts = [
                 self.run(torch.from_numpy(planes[at : at + step]), torch.from_numpy(komi[at : at + step]))
@@ -44,6 +60,5 @@ class Fp32Evaluator:
 
     def predict(self, planes: Tensor, komi: Tensor) -> Prediction:
         """Every head's output, in one pass, on the evaluator's device."""
-        device = next(self.network.parameters()).device
-        prediction: Prediction = self.network(planes.to(device), komi.to(device))
+        prediction: Prediction = self.network(planes.to(self.device), komi.to(self.device))
         return prediction

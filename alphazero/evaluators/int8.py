@@ -78,7 +78,7 @@ class Int8Evaluator(Fp32Evaluator):
         self._scales[KOMI] = Scale.covering(-reach - 1e-6, reach)
         self._komi_bytes = network.komi_weights / (KOMI_SCALE * self._scales[KOMI].step)
         self._steps = [self._compile(operation, operations[at + 1 :]) for at, operation in enumerate(operations)]
-        self.is_accurate = _agree(self(*positions), expected)
+        self.is_accurate = agree(self(*positions), expected)
 
     def _compile(self, operation: Operation, later: list[Operation]) -> tuple[str, Step, list[str]]:
         """The step's output, its function, and the tensors that no later step reads."""
@@ -138,7 +138,7 @@ class Int8Evaluator(Fp32Evaluator):
         return prediction
 
 
-def _agree(actual: Evaluation, expected: Evaluation) -> bool:
+def agree(actual: Evaluation, expected: Evaluation) -> bool:
     policies = [torch.from_numpy(each.logits).softmax(1) for each in (actual, expected)]
     variation = float((policies[0] - policies[1]).abs().sum(1).mean()) / 2
     value, score = (float(np.abs(ours - theirs).mean()) for ours, theirs in zip(actual[1:], expected[1:], strict=True))
