@@ -3,13 +3,16 @@ PYTHON ?= python3
 BIN := $(if $(filter Windows_NT,$(OS)),.venv/Scripts,.venv/bin)
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: train test lint
+.PHONY: train test lint gpu-check
 
 train: .venv/installed .venv/gnugo-sought
 	$(BIN)/alphazero train $(ARGS)
 
 test: .venv/extras-installed .venv/gnugo-sought
 	$(BIN)/python -m pytest -n 2 --dist loadfile $(ARGS)
+
+gpu-check: .venv/installed .venv/gnugo-sought
+	$(BIN)/alphazero gpu-check $(ARGS)
 
 lint: .venv/extras-installed
 	$(BIN)/ruff check .
@@ -25,7 +28,7 @@ lint: .venv/extras-installed
 	touch $@
 
 .venv/extras-installed: .venv/installed
-	$(PIP) --editable ".[bench,onnx,tensorboard,test]"
+	$(PIP) --editable ".[bench,onnx,ray,tensorboard,test]"
 	touch $@
 
 .venv/gnugo-sought: | .venv/installed

@@ -30,6 +30,7 @@ def build_parser() -> ArgumentParser:
         _alphago,
         _qlearn,
         _bench,
+        _gpu_check,
     ):
         name, summary = define.__name__[1:].replace("_", "-"), define.__doc__
         define(commands.add_parser(name, help=summary, description=summary).add_argument)
@@ -38,7 +39,11 @@ def build_parser() -> ArgumentParser:
 
 def _compute(add: Any) -> None:
     add("--threads", type=int, metavar="N", help="default: the cores that this process may use")
-    add("--device", default="auto", help="cpu, cuda or cuda:N (default: the GPU if there is one)")
+    add(
+        "--device",
+        default="auto",
+        help="cpu, or cuda, rocm, xpu or mps, with :N for one of several (default: cuda or rocm if it is there)",
+    )
 
 
 def _model(add: Any) -> None:
@@ -69,7 +74,7 @@ def _compression(add: Any, default_out: str) -> None:
 
 def _train(add: Any) -> None:
     """Train a bot by self-play. The same command again resumes."""
-    add("--recipe", metavar="NAME|FILE", help="default, board13, board19, zero, zero-paper, zero-paper-40 or TOML")
+    add("--recipe", metavar="NAME|FILE", help="default, gpu9, gpu19, board13, board19, zero, zero-paper or TOML")
     add("--size", type=int, metavar="N", help="of the board (default: 9)")
     add("--minutes", type=float, metavar="M", help="in all, over every resume (default: 10)")
     add("--games", type=int, metavar="N", help="stop at this many games; on the CPU such a run repeats exactly")
@@ -263,4 +268,12 @@ def _bench(add: Any) -> None:
     add("--size", type=int, default=9, metavar="N")
     add("--seconds", type=float, default=2.0, metavar="S", help="for each measurement (default: 2)")
     add("--json", action="store_true", help="print one JSON object")
+    _compute(add)
+
+
+def _gpu_check(add: Any) -> None:
+    """Check a GPU's output against the CPU's, time it, train briefly, and write a report."""
+    add("--minutes", type=float, default=2.0, metavar="M", help="of training (default: 2)")
+    add("--recipe", metavar="NAME|FILE", help="for that training (default: gpu9)")
+    add("--out", metavar="DIR", help="default: a new folder in runs/")
     _compute(add)

@@ -5,6 +5,7 @@ import io
 import os
 import sys
 import time
+from argparse import Namespace
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -19,6 +20,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     options = build_parser().parse_args(arguments)
     options.started = started
     try:
+        if "TORCHELASTIC_RUN_ID" in os.environ:
+            _follow_if_not_leader(options)
         command = importlib.import_module(f"alphazero_app.commands.{options.command.replace('-', '_')}")
         sys.exit(command.run(options))
     except KeyboardInterrupt:
@@ -28,6 +31,17 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         sys.exit(1)
     except (ValueError, OSError, FloatingPointError, MemoryError) as error:
         sys.exit(f"alphazero: {describe(error)}")
+
+
+def _follow_if_not_leader(options: Namespace) -> None:
+    """Under torchrun, only rank 0 runs the command and speaks. The rest do as it asks, and exit."""
+    from training.parallel.crew import Crew, crew_size, is_follower, own_hardware
+
+    if crew_size() > 1 and (options.command not in ("train", "pretrain") or getattr(options, "print_config", False)):
+        raise ValueError("torchrun is only for training, by `train` or `pretrain`")
+    if is_follower():
+        Crew(*own_hardware(options.device, options.threads)).follow()
+        sys.exit(0)
 
 
 def describe(error: BaseException) -> str:

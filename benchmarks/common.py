@@ -12,6 +12,14 @@ import psutil
 from selfplay.tally import Tally
 
 COMMAND = [sys.executable, "-m", "alphazero_app"]
+TORCHRUN = [
+    sys.executable,
+    "-m",
+    "torch.distributed.run",
+    "--standalone",
+    "--local-addr=127.0.0.1",
+    "--nproc-per-node=2",
+]
 
 
 def run_measured(*arguments: object, output: int | None = None) -> float:

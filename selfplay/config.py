@@ -28,8 +28,9 @@ class GameConfig(Settings):
 
 
 class SelfPlayConfig(Settings):
-    parallel_games: int | None = Field(default=None, ge=1, le=16384)  # by default 32 a thread, or 1,024 on a GPU
+    parallel_games: int | None = Field(default=None, ge=1, le=16384)  # by default 32 a thread, more on a GPU
     moves_per_turn: int | None = Field(default=None, ge=1, le=1000)  # made in each game between bouts of learning
+    overlap: bool | None = None  # play on while the learner works; by default, on a GPU
     sampled_moves: int = Field(default=0, ge=0)  # opening moves drawn from the search's policy; paper: 30
     resign: bool = False  # paper: true
     played_out_share: float = Field(default=0.1, gt=0, le=1)  # of games, to measure wrong resignations

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 
 from alphazero.evaluation import Evaluator
 from alphazero.model import Model
@@ -14,6 +15,23 @@ from selfplay.threads import Stop, Threads
 from selfplay.worker import Worker
 
 GAMES_PER_THREAD = 32
+_MOST_CPU_GAMES = 512
+_GAMES_PER_MULTIPROCESSOR, _OTHER_GPU_GAMES, _GPU_GAMES_PER_THREAD = 16, 512, 128
+
+
+def games_to_fill(device: torch.device, threads: int, size: int) -> int:
+    """How many games at once keep this hardware busy."""
+    if device.type == "cpu":
+        return min(GAMES_PER_THREAD * threads, _MOST_CPU_GAMES)
+    games = _OTHER_GPU_GAMES
+    if device.type == "cuda":
+        games = _GAMES_PER_MULTIPROCESSOR * torch.cuda.get_device_properties(device).multi_processor_count
+    return max(GAMES_PER_THREAD, games * 9 // max(9, size) // GAMES_PER_THREAD * GAMES_PER_THREAD)
+
+
+def searching_threads(device: torch.device, cores: int, games: int) -> int:
+    """On a GPU a thread sleeps while its batch is in flight, so a core takes two, if their batches stay large."""
+    return cores if device.type == "cpu" else min(2 * cores, max(2, games // _GPU_GAMES_PER_THREAD))
 
 
 class SelfPlay:

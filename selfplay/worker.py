@@ -7,7 +7,8 @@ import numpy as np
 from alphazero.evaluation import Evaluator
 from alphazero.search import Search, SearchResult
 from board import BLACK, WHITE
-from board.position import MAX_KOMI, NO_ACTION, clear, default_komi
+from board.jit import kernel
+from board.position import MAX_KOMI, NO_ACTION, Boards, clear, default_komi
 from board.rules import is_over, play, set_stone
 from board.scoring import area_score, scoring_scratch, sign_for
 from selfplay.config import MAX_HANDICAP, GameConfig, SelfPlayConfig
@@ -15,6 +16,16 @@ from selfplay.records import COUNTED, POLICY_UNIT, RESIGNED, UNFINISHED, GameRec
 
 SMALLEST_TARGET = POLICY_UNIT // 2000  # smaller policy weights are not stored
 _WIDE_KOMI_SHARE, _WIDE_KOMI_FACTOR = 0.1, 4  # a few games go far from the usual komi
+
+
+@kernel
+def _play_all(boards: Boards, actions: np.ndarray, ended: np.ndarray) -> None:
+    """Play each action, unless its game has `ended` by resignation, and mark the games that it ends."""
+    for game in range(len(actions)):
+        if not ended[game]:
+            position = boards.positions[game]
+            play(position, boards.logs[game], actions[game], position.to_play)
+            ended[game] = is_over(position)
 
 
 class Worker:
@@ -41,14 +52,11 @@ class Worker:
                 break  # a search cut short makes no target
             actions = self._choose(result, rng)
             resigning = (self._note_targets(result, actions) < resign_below) & ~self._played_out
-            for slot, (action, resigns) in enumerate(zip(actions.tolist(), resigning.tolist(), strict=True)):
-                position, log = self._games[slot]
-                if not resigns:
-                    play(position, log, action, position["to_play"])
-                if resigns or is_over(position):
-                    finished.append(self._record(slot, RESIGNED if resigns else COUNTED))
-                    self._start_new_game(slot, rng)
-                    actions[slot] = NO_ACTION
+            _play_all(self.boards, actions, ended := resigning.copy())
+            for slot in np.flatnonzero(ended).tolist():
+                finished.append(self._record(slot, RESIGNED if resigning[slot] else COUNTED))
+                self._start_new_game(slot, rng)
+                actions[slot] = NO_ACTION
             self.search.advance(actions)
         return finished
 

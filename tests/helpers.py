@@ -16,6 +16,8 @@ from alphazero.network import Network
 from alphazero.settings import MoveRule, NetworkConfig
 from board import BLACK, Game, RandomPlayer
 from selfplay.gtp_player import find_gnugo
+from selfplay.records import split
+from training.run_folder import RunFolder
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("ALPHAZERO_TEST_DATA", ROOT.parent / "shared" / "data"))
@@ -83,3 +85,12 @@ def fake_engine(behaviour):
     return "gtp:" + subprocess.list2cmdline(
         [sys.executable, str(Path(__file__).parent / "fake_engine.py"), *behaviour.split()]
     )
+
+
+def assert_no_game_twice(run):
+    """Returns the number of games stored. Two short ones can have the same moves, but not the same values too."""
+    folder = RunFolder(run)
+    games = [game for shard in folder.games.newest_first(folder.load().state.shards) for game in split(shard)]
+    long = [game.actions.tobytes() + game.values.tobytes() for game in games if game.positions > 12]
+    assert len(set(long)) == len(long) > len(games) / 2
+    return len(games)

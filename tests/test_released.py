@@ -1,4 +1,4 @@
-"""What release 0.1.0 wrote must still open, whole. The archive was made by that release, and is never remade."""
+"""What each release wrote must still open, whole. Each archive was made by its release, and is never remade."""
 
 import json
 import tarfile
@@ -9,17 +9,18 @@ import pytest
 from alphazero.model import load_model
 from selfplay.match_config import tournament_config
 from selfplay.tournament import Tournament
-from training import train
+from training import pretrain, train
 from training.corpus import read_corpus
 from training.history import History
 
 
 @pytest.fixture(autouse=True)
 def _unpacked(_on_one_core_in_a_scratch_folder):
-    with tarfile.open(Path(__file__).parent / "released-0.1.0.tar.xz") as archive:
-        for member in filter(tarfile.TarInfo.isfile, archive):
-            Path(member.name).parent.mkdir(parents=True, exist_ok=True)
-            Path(member.name).write_bytes(archive.extractfile(member).read())
+    for path in Path(__file__).parent.glob("released-*.tar.xz"):
+        with tarfile.open(path) as archive:
+            for member in filter(tarfile.TarInfo.isfile, archive):
+                Path(member.name).parent.mkdir(parents=True, exist_ok=True)
+                Path(member.name).write_bytes(archive.extractfile(member).read())
 
 
 def test_its_model_is_the_same_to_the_bit_and_stays_so_when_saved_again():
@@ -40,3 +41,10 @@ def test_its_match_resumes():
     settings = {"players": [{"player": "run"}, {"player": "random"}], "size": 5, "visits": 2, "games": 4}
     assert Tournament(tournament_config(None, settings), "match").run(1)["games"] == 4
     assert Path("match/game-1v2-0001.sgf").read_bytes() == first_game
+
+
+def test_the_second_releases_run_and_pretraining_open_and_resume():
+    assert [load_model(name).checksum() for name in ("run-0.2.0", "pretrained-0.2.0")] == [4169631543, 4159791007]
+    assert pretrain("run-0.2.0", "pretrained-0.2.0", steps=12, threads=1).state.steps == 12
+    progress = train("run-0.2.0", games=50, threads=1).progress
+    assert (progress.games, progress.steps > 58) == (50, True)

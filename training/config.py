@@ -1,6 +1,6 @@
 """Every setting of training. The defaults here are the default recipe; None means "chosen automatically"."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -65,6 +65,20 @@ class StorageConfig(Settings):
     games_megabytes: float = Field(default=1000.0, gt=0)  # past this, the oldest games are deleted
 
 
+class ClusterConfig(Settings):
+    """Where the work is done. These hold for one sitting: a resume that leaves them out runs in one process."""
+
+    workers: int = Field(default=0, ge=0, le=10_000)  # self-play actors on Ray
+    learners: int = Field(default=0, ge=0, le=256)  # asynchronous learners on Ray, around a parameter server
+    address: str | None = Field(default=None, min_length=1)  # of a Ray cluster; by default one starts on this machine
+    threads: int = Field(default=1, ge=1, le=1024)  # for each worker or learner
+    gpus: float | None = Field(default=None, ge=0, le=1)  # for each of them; by default a share of this machine's
+    max_staleness: int = Field(default=4, ge=1)  # newer weights that may appear during a worker's turn
+    max_gradient_staleness: int | None = Field(default=None, ge=0)  # updates during a gradient; by default 2 a learner
+    pipeline: bool = False  # under torchrun, split the tower among the processes, and not the batch
+    microbatches: int = Field(default=4, ge=1, le=256)  # in the pipeline
+
+
 class LearningConfig(Settings):
     """What every kind of training has."""
 
@@ -78,6 +92,11 @@ class LearningConfig(Settings):
     learner: LearnerConfig = LearnerConfig()
     loss: dict[str, Annotated[float, Field(ge=0)]] = DEFAULT_LOSS  # each loss's weight
     optimizer: OptimizerConfig = OptimizerConfig()
+    cluster: ClusterConfig = ClusterConfig()
+
+    def for_model(self) -> dict[str, Any]:
+        """Models get passed on, so theirs leave out the cluster's address."""
+        return self.model_dump(exclude={"cluster": {"address"}})
 
 
 class FitConfig(LearningConfig):

@@ -91,7 +91,7 @@ class EpisodeLesson(Lesson):
         return Batch(*moves[:3], policy, moves.target.astype(np.float32), unknown, unknown[:, 0])
 
     def current(self, learner: Learner) -> tuple[Model, Evaluator]:
-        model = Model(learner.snapshot(), self.config.moves, self.calibration(), self.config.model_dump())
+        model = Model(learner.snapshot(), self.config.moves, self.calibration(), self.config.for_model())
         return model, make_evaluator(model, self.config.size, self.device)
 
     def batch(self, step: int, learner: Learner) -> Batch[np.ndarray]:

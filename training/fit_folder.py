@@ -5,8 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-import torch
-
 from alphazero.model import Model
 from alphazero.model_file import MODEL_NAME
 from alphazero.storage import hold_folder, write_atomically
@@ -16,6 +14,7 @@ from training.fitting import FitCheckpoint, FitState, Fitter
 from training.history import METRICS_NAME
 from training.lessons import Lesson
 from training.monitor import METRICS_VERSION
+from training.parallel.modes import Hardware, check_mode
 from training.planning import first_model, plan_learning, plan_resume
 from training.recipe import Flat, format_recipe
 
@@ -53,8 +52,7 @@ class FitFolder:
     def learn(
         self,
         lesson: Lesson,
-        device: torch.device,
-        threads: int,
+        hardware: Hardware,
         on_progress: Callable[[FitState], object],
         stop: Stop,
         first: Model | None = None,
@@ -64,11 +62,12 @@ class FitFolder:
         # A resume takes its weights from the checkpoint, so the model that it began from may be gone.
         resumes = (self.path / _CHECKPOINT_NAME).exists()
         first = first or first_model(config.model_copy(update={"start_from": None}) if resumes else config)
+        check_mode(config, first.network, hardware.processes)
         with hold_folder(self.path, "run"):
             start = self.stored(type(config)) or FitCheckpoint(config, lesson.inputs, FitState())
             if start.inputs != lesson.inputs:
                 raise ValueError(f"the run in {self.path} learned from other games or models; use another folder")
-            Fitter(start._replace(config=config), first, lesson, device, self._save).run(threads, on_progress, stop)
+            Fitter(start._replace(config=config), first, lesson, hardware, self._save).run(on_progress, stop)
         return FitReport(self.model, config, start.state)
 
     def _save(self, checkpoint: FitCheckpoint, model: Model) -> None:

@@ -1,5 +1,6 @@
 """Learning a lesson for a time or a number of steps, with checks and checkpoints on the way."""
 
+import contextlib
 import dataclasses
 import time
 from collections.abc import Callable, Mapping
@@ -13,12 +14,13 @@ from alphazero.devices import torch_threads
 from alphazero.model import Model
 from alphazero.storage import Format, load_arrays, save_arrays
 from selfplay.threads import Stop
-from training.config import FitConfig
+from training.config import ClusterConfig, FitConfig
 from training.learner import Learner
 from training.lessons import Lesson
 from training.optimizers import rate_factor
+from training.parallel.modes import Hardware, make_learner, open_cluster
 
-FIT_FORMAT = Format("learner's checkpoint", 1)
+FIT_FORMAT = Format("learner's checkpoint", 2)
 _CHECKS, _MOST_SECONDS_UNCHECKED, _QUICK_CHECK_POSITIONS = 8, 180, 2048
 
 
@@ -66,22 +68,32 @@ class Fitter:
         start: FitCheckpoint,
         first: Model,
         lesson: Lesson,
-        device: torch.device,
+        hardware: Hardware,
         save: Callable[[FitCheckpoint, Model], None],
     ) -> None:
         self._start, self._first, self._lesson, self._save = start, first, lesson, save
-        self.config, self.state = start.config, start.state
-        config = self.config
-        self._learner = Learner(first.network, config.optimizer, config.loss, device, lesson.losses, lesson.fixed_norms)
-        if start.learner:
-            self._learner.restore(*start.learner)
+        self.config, self.state, self._hardware = start.config, start.state, hardware
 
-    def run(self, threads: int, on_progress: Callable[[FitState], object], stop: Stop) -> Model:
+    def run(self, on_progress: Callable[[FitState], object], stop: Stop) -> Model:
         """Learn until a limit is reached or `stop` is true, and save. Raises FloatingPointError if it diverges."""
+        with open_cluster(self.config), contextlib.closing(self._make_learner(stop)) as self._learner:
+            if self._start.learner:
+                self._learner.restore(*self._start.learner)
+            return self._learn(on_progress, stop)
+
+    def _make_learner(self, stop: Stop) -> Learner:
+        config, lesson, network = self.config, self._lesson, self._first.network
+        if lesson.is_shareable:
+            return make_learner(network, config, self._hardware, stop)
+        if config.cluster != ClusterConfig():
+            raise ValueError("the cluster settings are only for self-play and for learning from game records")
+        return Learner(network, config.optimizer, config.loss, self._hardware.device, lesson.losses, lesson.fixed_norms)
+
+    def _learn(self, on_progress: Callable[[FitState], object], stop: Stop) -> Model:
         state, saved_at, warm = self.state, time.monotonic(), False
         state.done = self._share(state.seconds, state.steps)
         self._lesson.constrain(self._learner.network, state.done)
-        with torch_threads(threads), torch.random.fork_rng([]):
+        with torch_threads(self._hardware.threads), torch.random.fork_rng([]):
             torch.default_generator.manual_seed(self.config.seed + state.steps)  # for a block with dropout
             try:
                 while state.done < 1 and not stop():
@@ -120,12 +132,12 @@ class Fitter:
         return overdue or int(_CHECKS * self.state.done) > int(_CHECKS * self._share(seconds, steps))
 
     def _check(self, positions: int) -> None:
+        found = self._lesson.check(self._learner, positions) | self._learner.figures()
         losses = {name: round(loss, 4) for name, loss in self._learner.losses().items()}
-        found = self._lesson.check(self._learner, positions)
         self.state.checks.append(Check(round(self.state.seconds, 2), self.state.steps, found, losses))
 
     def _checkpoint(self) -> Model:
-        calibration, settings = self._lesson.calibration(), self.config.model_dump()
+        calibration, settings = self._lesson.calibration(), self.config.for_model()
         model = Model(self._learner.snapshot(), self.config.moves, calibration, settings, self._first.games)
         self._save(self._start._replace(learner=self._learner.pack()), model)
         return model

@@ -21,6 +21,8 @@ WARNINGS = {
     "or raise network.filters if the run is long.",
     "starved_learner": "The learner is starved: it spends nearly all its time waiting for games. "
     "Lower search.simulations, or raise learner.reuse.",
+    "no_actors": "Ray has found no room for any worker, or for any learner, so the run is waiting: "
+    "add a node, or lower cluster.threads or cluster.gpus.",
 }
 
 
@@ -43,6 +45,11 @@ class RecentGames:
     def first_moves(self) -> list[int]:
         """How often each point began an even game."""
         return list(np.bincount(np.array(self._games)[:, 3], minlength=self._area + 1)[:-1].tolist())
+
+
+def diagnose_cluster(figures: dict[str, float], sitting_seconds: float) -> list[str]:
+    waiting = 0 in (figures.get("workers"), figures.get("learners"))
+    return ["no_actors"] if waiting and sitting_seconds > START_UP_SECONDS else []
 
 
 def diagnose(

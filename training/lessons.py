@@ -26,6 +26,11 @@ class Lesson:
     losses: Mapping[str, Loss] = LOSSES
     fixed_norms = False  # see `Learner`
 
+    @property
+    def is_shareable(self) -> bool:
+        """Whether other processes can take its steps, knowing nothing of it but its batches."""
+        return self.losses is LOSSES and not self.fixed_norms and type(self).constrain is Lesson.constrain
+
     def batch(self, step: int, learner: Learner) -> Batch[np.ndarray]:
         raise NotImplementedError
 

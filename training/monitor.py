@@ -34,6 +34,7 @@ class Progress(NamedTuple):
     rating_seconds: float
     gates_held: int
     gates_passed: int
+    cluster: dict[str, float]  # what Ray's workers and learners report of themselves
 
 
 class Monitor:

@@ -7,17 +7,19 @@ import torch
 from alphazero.model import Model, load_model
 from alphazero.pattern_network import build_network
 from board.position import default_komi
-from selfplay.pool import GAMES_PER_THREAD
+from selfplay.pool import games_to_fill
 from training.config import DEFAULT_MINUTES, LearningConfig, RunConfig
 from training.losses import check_losses
 from training.optimizers import optimizer_kind
 from training.recipe import Config, Flat, build_config, flatten
 
 _LIMITS = ("minutes", "games", "steps")
-_FREE = ("storage.", "rating.", "validation.positions")  # a resume may change these: they do not touch learning
-_GPU_GAMES, _MOST_CPU_GAMES = 1024, 512
+_FOR_THE_HARDWARE = ("cluster.", "selfplay.parallel_games", "selfplay.moves_per_turn", "selfplay.overlap")
+_FREE = ("storage.", "rating.", "validation.positions", *_FOR_THE_HARDWARE)  # a resume may change these
 _POSITIONS_PER_TURN = 4096
 _WORK_PER_TURN = 2e12  # multiply-adds: a few seconds on two cores, so that checkpoints stay frequent
+_GPU_SPEED = 100  # in pairs of cores, roughly
+_FEWEST_WORKER_MOVES = 16  # in a turn, or taking new weights would be most of a worker's time
 _MOST_EDGES = 1e9  # in all search trees: 12 GB
 
 
@@ -27,10 +29,10 @@ def first_model(config: LearningConfig) -> Model:
         model = load_model(config.start_from)
         model.check_plays(config.size)
         model.network.size = config.size
-        return Model(model.network, config.moves, model.calibration, config.model_dump())
+        return Model(model.network, config.moves, model.calibration, config.for_model())
     with torch.random.fork_rng([]):
         torch.manual_seed(config.seed)
-        return Model(build_network(config.network, config.size).eval(), config.moves, settings=config.model_dump())
+        return Model(build_network(config.network, config.size).eval(), config.moves, settings=config.for_model())
 
 
 def plan_learning(kind: type[Config], asked: Flat) -> Config:
@@ -55,29 +57,37 @@ def plan_learning(kind: type[Config], asked: Flat) -> Config:
 
 
 def plan_new_run(asked: Flat, device: torch.device, threads: int) -> RunConfig:
-    """Fill in every automatic choice of a self-play run."""
+    """Fill in every automatic choice of a self-play run. `threads` are those of all its processes."""
     config = plan_learning(RunConfig, asked)
     if config.search.simulations < 1:
         raise ValueError("search.simulations must be at least 1 for self-play")
-    games = config.selfplay.parallel_games or (
-        _GPU_GAMES if device.type == "cuda" else min(GAMES_PER_THREAD * threads, _MOST_CPU_GAMES)
+    workers = config.cluster.workers
+    games = config.selfplay.parallel_games or games_to_fill(
+        device, workers * config.cluster.threads or threads, config.size
     )
-    if 3 * games * config.search.simulations * config.size**2 > _MOST_EDGES:
-        raise ValueError("the search trees would pass 12 GB: lower selfplay.parallel_games or search.simulations")
     work = games * config.search.simulations * first_model(config).network.multiply_adds(config.size)
+    positions, most_work = _POSITIONS_PER_TURN, _WORK_PER_TURN
+    if device.type != "cpu":
+        positions, most_work = max(positions, config.window.positions // 4), _GPU_SPEED * most_work
+    moves = max(positions // games, _FEWEST_WORKER_MOVES if workers else 1)
     automatic = {
         "game.komi": default_komi(config.size),
         "selfplay.parallel_games": games,
-        "selfplay.moves_per_turn": max(
-            1, min(_POSITIONS_PER_TURN // games, int(_WORK_PER_TURN / work), config.size**2)
-        ),
+        "selfplay.moves_per_turn": max(1, min(moves, int(most_work / work), config.size**2)),
     }
-    return build_config(RunConfig, flatten(config.model_dump()) | automatic | asked)
+    return _with_room_for_trees(build_config(RunConfig, flatten(config.model_dump()) | automatic | asked))
+
+
+def _with_room_for_trees(config: Config) -> Config:
+    games = config.selfplay.parallel_games if isinstance(config, RunConfig) else None
+    if isinstance(config, RunConfig) and 3 * (games or 0) * config.search.simulations * config.size**2 > _MOST_EDGES:
+        raise ValueError("the search trees would pass 12 GB: lower selfplay.parallel_games or search.simulations")
+    return config
 
 
 def plan_resume(asked: Flat, stored: Config, folder: Path) -> Config:
     """The stored settings with any new limits. Raises ValueError if `asked` changes how the run learns."""
-    before = flatten(stored.model_dump())
+    before = flatten(stored.model_dump(exclude={"cluster"}))
     new_limits = dict.fromkeys(before.keys() & _LIMITS) if asked.keys() & _LIMITS else {}
     config = build_config(type(stored), before | new_limits | asked)
     fixed = {key: before.get(key, 0.0) for key in asked if key not in _LIMITS and not key.startswith(_FREE)}
@@ -87,7 +97,7 @@ def plan_resume(asked: Flat, stored: Config, folder: Path) -> Config:
         raise ValueError(f"{error}; use another folder, with --from {folder} to keep its weights") from None
     check_losses(config.loss, config.network)
     optimizer_kind(config.optimizer.name)
-    return config
+    return _with_room_for_trees(config)
 
 
 def _refuse_changes(fixed: Flat, wanted: Flat, asked: Flat, owner: str) -> None:

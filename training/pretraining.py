@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from alphazero.devices import pick_device, pick_threads
 from selfplay.threads import Stop
 from training.config import FitConfig
 from training.corpus import Reader, Sources, read_corpus
 from training.fit_folder import FitFolder, FitReport
 from training.fitting import FitState
 from training.lessons import GamesLesson
+from training.parallel.crew import Crew, own_hardware, with_crew
+from training.parallel.modes import Hardware
 from training.recipe import asked_settings
 
 
@@ -31,12 +32,15 @@ def pretrain(
 
     Settings and errors are as for `train`, with `steps` in place of `games` as a limit.
     """
-    folder, chosen, threads = FitFolder(out), pick_device(device), pick_threads(threads)
-    given = {**(settings or {}), **top_settings}
-    asked = asked_settings(recipe, given, FitConfig)
-    if given.get("size") is None:
-        asked.pop("size", None)  # the games decide it, not the recipe
-    config = folder.plan(FitConfig, asked)  # before the games, which can take a minute to read
-    corpus = read(games, config.size if "size" in asked or folder.model.exists() else None, threads)
-    lesson = GamesLesson(folder.plan(FitConfig, asked | {"size": corpus.size}), corpus)
-    return folder.learn(lesson, chosen, threads, on_progress, stop)
+    folder, given, own = FitFolder(out), {**(settings or {}), **top_settings}, own_hardware(device, threads)
+
+    def lead(crew: Crew | None) -> FitReport:
+        hardware, asked = Hardware(*own, crew), asked_settings(recipe, given, FitConfig)
+        if given.get("size") is None:
+            asked.pop("size", None)  # the games decide it, not the recipe
+        config = folder.plan(FitConfig, asked)  # before the games, which can take a minute to read
+        corpus = read(games, config.size if "size" in asked or folder.model.exists() else None, hardware.threads)
+        lesson = GamesLesson(folder.plan(FitConfig, asked | {"size": corpus.size}), corpus)
+        return folder.learn(lesson, hardware, on_progress, stop)
+
+    return with_crew(*own, lead)

@@ -20,6 +20,7 @@ from training.episodes import EpisodeConfig, EpisodeLesson, Moves, View, check_g
 from training.fit_folder import FitFolder, FitReport
 from training.fitting import FitState
 from training.learner import Learner
+from training.parallel.modes import Hardware
 from training.qtable import epsilon_greedy
 from training.recipe import asked_settings
 
@@ -91,10 +92,12 @@ def learn_q_network(
     stop: Stop = lambda: False,
 ) -> FitReport:
     """The network plays both colours. Its model plays the move with the highest Q. It resumes, as `pretrain` does."""
-    folder, chosen, threads = FitFolder(out), pick_device(device), pick_threads(threads)
+    folder, hardware = FitFolder(out), Hardware(pick_device(device), pick_threads(threads))
     asked = asked_settings(None, settings or {}, QConfig)
     if any(key.startswith("loss.") for key in asked):
         raise ValueError("Q-learning has one loss, so loss.* cannot be set")
     if folder.stored(QConfig) is None:
         asked = _DEFAULTS | _ONLY_Q | ({} if "steps" in asked else {"minutes": _DEFAULT_MINUTES}) | asked
-    return folder.learn(QLesson(folder.plan(QConfig, asked), chosen, threads), chosen, threads, on_progress, stop)
+    return folder.learn(
+        QLesson(folder.plan(QConfig, asked), hardware.device, hardware.threads), hardware, on_progress, stop
+    )

@@ -1,33 +1,29 @@
-"""The loop of a run: self-play and learning take turns, with gating and checkpoints between."""
+"""The loop of a run: take a turn's games, learn from them, and hand out the new weights."""
 
 import contextlib
 import copy
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
 
-from alphazero.evaluators import make_evaluator
 from alphazero.evaluators.choice import calibration_count
-from alphazero.evaluators.fp32 import Fp32Evaluator
+from alphazero.evaluators.fp32 import join_outputs, split_outputs
 from alphazero.model import Model, Positions
-from selfplay.entrants import model_entrant
-from selfplay.match import play_match
-from selfplay.match_config import MatchConfig
-from selfplay.pool import SelfPlay
 from selfplay.records import GameRecords, join, split, to_game
-from selfplay.referee import MatchGame
 from selfplay.resignation import NEVER, ResignationTuner
-from selfplay.tally import Tally
 from selfplay.threads import Stop
-from training.health import RECENT_GAMES, RecentGames, diagnose
+from training.gating import gate_is_due, passes_gate
+from training.health import RECENT_GAMES, RecentGames, diagnose, diagnose_cluster
 from training.history import ANCHOR, rate_snapshots
 from training.learner import Learner
 from training.monitor import Monitor, Progress
 from training.optimizers import rate_factor
+from training.parallel.modes import Hardware, make_games, make_learner, open_cluster
 from training.rating import Rater
 from training.run_folder import Checkpoint, RunFolder
+from training.turns import GameSource, Orders
 from training.window import Window
 
 EARLY_SHARE = 0.1  # of the run: when the model for the closing match is set aside
@@ -42,22 +38,21 @@ class Trainer:
         self,
         folder: RunFolder,
         start: Checkpoint,
-        device: torch.device,
-        threads: int,
+        hardware: Hardware,
         started: float,
         on_progress: Callable[[Progress], None],
         stop: Stop,
     ) -> None:
-        self._folder, self._start, self._device, self._threads, self._stop = folder, start, device, threads, stop
+        self._folder, self._start, self._hardware, self._stop = folder, start, hardware, stop
         self.config, self.state, self.model = start.config, copy.deepcopy(start.state), start.model
         self._origin, self._saved_at = started - start.state.seconds, time.monotonic()
+        self._began = self._saved_at
         self._monitor = Monitor(folder.metrics, self.progress, on_progress)
         self._resignation = ResignationTuner(self.config.selfplay.resign_error)
-        self._recent, self._rater = RecentGames(self.config.size), Rater(self.config, folder, device, threads)
+        self._recent, self._rater = RecentGames(self.config.size), Rater(self.config, folder, *hardware[:2])
         self._ratings, self._speed = rate_snapshots(self.state.snapshots), 0.0
         self._unsaved: list[GameRecords] = []
-        self._selfplay: SelfPlay | None = None
-        self._evaluator: Fp32Evaluator | None = None
+        self._games, self._reporters = GameSource(), list[GameSource | Learner]()
         self._phase, self._resign_below = "starting", NEVER
         self._losses: dict[str, float] = {}
         self._unseen_losses: dict[str, float] = {}
@@ -68,7 +63,7 @@ class Trainer:
         """Train until a limit is reached or `stop` is true, and save."""
         if self._start_is_finished():
             return self._monitor.write()[0] if self.state.metrics_bytes == 0 else self.progress()
-        with self._monitor, contextlib.closing(self._prepare()):
+        with self._monitor, self._prepared():
             while not self._halted():
                 self._learn()
                 if self._done() >= 1:
@@ -80,27 +75,29 @@ class Trainer:
             return self._save()
 
     def progress(self) -> Progress:
-        state, evaluations = self.state, self._selfplay.evaluations if self._selfplay else 0
+        state = self.state
+        cluster = {name: figure for each in self._reporters for name, figure in each.figures().items()}
         return Progress(
             seconds=round(self._seconds(), 2),
             games=state.games,
-            evaluations=self._start.state.evaluations + evaluations,
+            evaluations=self._start.state.evaluations + self._games.evaluations,
             positions=state.positions,
             steps=state.steps,
             done=round(min(1.0, self._done()), 4),
             phase=self._phase,
-            evaluator=self._evaluator.name if self._evaluator else "",
+            evaluator=self._games.evaluator_name,
             losses=self._losses,
             unseen_losses=self._unseen_losses,
             recent_games=self._recent_games,
             resign_below=None if self._resign_below == NEVER else round(self._resign_below, 2),
             wrong_resignations=self._resignation.wrong_share,
             elo=self._ratings.gap(-1, ANCHOR).elo if len(self._ratings.elo) > 1 else None,
-            warnings=self._warnings,
+            warnings=[*self._warnings, *diagnose_cluster(cluster, time.monotonic() - self._began)],
             learning_seconds=round(state.learning_seconds, 2),
             rating_seconds=round(state.rating_seconds, 2),
             gates_held=state.gates_held,
             gates_passed=state.gates_passed,
+            cluster=cluster,
         )
 
     def _seconds(self) -> float:
@@ -126,19 +123,20 @@ class Trainer:
     def _rng(self, purpose: int, count: int) -> np.random.Generator:
         return np.random.default_rng([self.config.seed, purpose, count])
 
-    def _prepare(self) -> SelfPlay:
-        config, state = self.config, self.state
-        self._window = Window(config)
-        self._reload_window()
-        self._learner = Learner(self.model.network, config.optimizer, config.loss, self._device)
-        if self._start.learner:
-            self._learner.restore(*self._start.learner)
-        self._evaluator = make_evaluator(self.model, config.size, self._device)
-        seed = [config.seed, _PLAYING, state.evaluations]
-        selfplay = SelfPlay(self.model, config.size, config.search, config.game, config.selfplay, self._threads, seed)
-        selfplay.restore(self._start.unfinished)
-        self._selfplay = selfplay
-        return selfplay
+    @contextlib.contextmanager
+    def _prepared(self) -> Iterator[None]:
+        config, seed = self.config, [self.config.seed, _PLAYING, self.state.evaluations]
+        with open_cluster(config), contextlib.ExitStack() as stack:
+            self._games = make_games(config, self._hardware, seed, self._start.unfinished)
+            stack.callback(self._games.close)
+            self._learner = make_learner(self.model.network, config, self._hardware, self._halted)
+            stack.callback(self._learner.close)
+            self._reporters = [self._games, self._learner]
+            if self._start.learner:
+                self._learner.restore(*self._start.learner)
+            self._window = Window(config)
+            self._reload_window()
+            yield
 
     def _reload_window(self) -> None:
         shards, positions, games = [], 0, 0
@@ -153,23 +151,25 @@ class Trainer:
             self._observe(split(shard)[-2 * RECENT_GAMES :])
 
     def _play(self) -> None:
-        assert self._selfplay and self._evaluator and self.config.selfplay.moves_per_turn
-        self._phase, state = "self-play", self.state
-        started, evaluations, config = time.monotonic(), self._selfplay.evaluations, self.config.selfplay
-        resign_below = self._resign_below if config.resign else NEVER
-        games = self._selfplay.play_moves(
-            self.config.selfplay.moves_per_turn, self._evaluator, resign_below, self._halted
-        )
-        self._speed = (self._selfplay.evaluations - evaluations) / max(1e-3, time.monotonic() - started)
+        self._phase, started, evaluations = "self-play", time.monotonic(), self._games.evaluations
+        orders = Orders(self.model, self._resign_below if self.config.selfplay.resign else NEVER)
+        games = self._games.play(orders, self._halted)
+        self._speed = (self._games.evaluations - evaluations) / max(1e-3, time.monotonic() - started)
+        if positions := self._take(games):
+            self._validate(positions)
+
+    def _take(self, games: list[GameRecords]) -> int:
+        """Count new games, and return their positions."""
+        state, before = self.state, self.state.positions
+        room = self.config.games and max(0, self.config.games - state.games)
         # Resigning before the first move, as at a hopeless komi, leaves nothing to learn from.
-        games = [game for game in games if game.positions][: self.config.games and self.config.games - state.games]
-        if games:
+        if games := [game for game in games if game.positions][:room]:
             records = join(games)
             state.games, state.positions = state.games + records.games, state.positions + records.positions
             self._window.add(records, state.positions)
             self._unsaved += games
             self._observe(games)
-            self._validate(records.positions)
+        return state.positions - before
 
     def _observe(self, games: list[GameRecords]) -> None:
         for game in games:
@@ -205,7 +205,7 @@ class Trainer:
     def _learn(self) -> None:
         config, state, steps_before = self.config, self.state, self.state.steps
         while self._window.positions and not self._halted():
-            if config.gate.enabled and state.steps - state.gated_at_step >= config.gate.every_steps:
+            if gate_is_due(config, state):
                 self._gate()
                 continue
             if self._steps_owed() <= 0:
@@ -225,50 +225,30 @@ class Trainer:
         config = self.config
         sample = self._window.sample(calibration_count(config.size), self._rng(_CALIBRATING, self.state.steps))
         calibration = Positions(sample.planes, sample.komi)
-        return Model(self._learner.snapshot(), config.moves, calibration, config.model_dump(), self.state.games)
+        return Model(self._learner.snapshot(), config.moves, calibration, config.for_model(), self.state.games)
 
     def _adopt(self, model: Model) -> None:
         assert model.calibration is not None
-        evaluator = make_evaluator(model, self.config.size, self._device, reuse=self._evaluator)
-        evaluator(*model.calibration)  # finite weights can still overflow; this raises if they do
+        # Finite weights can still overflow; this raises if they do.
+        split_outputs(join_outputs(self._learner.predict(*map(torch.from_numpy, model.calibration))).cpu().numpy())
         if not self.state.early_model_saved and self._done() >= EARLY_SHARE:
             self.model.save(self._folder.early_model)
             self.state.early_model_saved = True
-        self.model, self._evaluator = model, evaluator
+        self.model = model
 
     def _gate(self) -> None:
-        """Play the learner against the model in use, which it replaces only by a clear win."""
-        config, state, candidate = self.config, self.state, self._candidate()
-        self._phase = "gating"
-        search = config.search.model_copy(update={"simulations": config.gate.simulations, "reuse_tree": False})
-        new, old = (
-            model_entrant("", model, search, config.size, self._device, cleans_up=False)
-            for model in (candidate, self.model)
-        )
-        rules, seed = config.game, config.seed + state.steps
-        match = MatchConfig(
-            games=config.gate.games, size=config.size, komi=rules.komi, seed=seed, ko=rules.ko, suicide=rules.suicide
-        )
-
-        def count(game: MatchGame) -> None:
-            state.gate_outcomes[str(game.number)] = game.outcome
-            self._save_if_due()
-
-        played = set(map(int, state.gate_outcomes))
-        play_match(new, old, match, self._threads, on_game=count, stop=self._halted, skip=played)
-        tally = Tally.of(list(state.gate_outcomes.values()))
-        if tally.games == config.gate.games:
-            state.gated_at_step, state.gate_outcomes, state.gates_held = state.steps, {}, state.gates_held + 1
-            if tally.score > config.gate.threshold:
-                state.gates_passed += 1
-                self._adopt(candidate)
+        self._phase, candidate, (device, threads, _) = "gating", self._candidate(), self._hardware
+        models = candidate, self.model
+        if passes_gate(self.config, self.state, models, device, threads, self._save_if_due, self._halted):
+            self._adopt(candidate)
 
     def _save_if_due(self) -> None:
         if time.monotonic() - self._saved_at >= self.config.storage.checkpoint_seconds:
             self._save()
 
     def _save(self) -> Progress:
-        assert self._selfplay is not None
+        finished, unfinished = self._games.pause()
+        self._take(finished)
         state, folder, learner = self.state, self._folder, self._learner.pack()
         if self._unsaved:
             folder.games.write(state.shards, join(self._unsaved))
@@ -277,7 +257,7 @@ class Trainer:
             self._unsaved = []
         progress, state.metrics_bytes = self._monitor.write()
         state.seconds, state.evaluations = self._seconds(), progress.evaluations
-        folder.save(Checkpoint(self.config, state, self.model, learner, tuple(self._selfplay.unfinished())))
+        folder.save(Checkpoint(self.config, state, self.model, learner, tuple(unfinished)))
         self._rater.tidy(state)
         self._saved_at = time.monotonic()
         if self._monitor.error:

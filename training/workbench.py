@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from alphazero.devices import pick_device, pick_threads
 from selfplay.match_config import tournament_config
 from selfplay.standings import Standings
 from selfplay.threads import Stop
 from selfplay.tournament import Tournament
 from training.corpus import Reader, read_corpus
+from training.parallel.crew import own_hardware
+from training.parallel.modes import Hardware
 
 
 class Workbench:
@@ -23,8 +24,12 @@ class Workbench:
         show: Callable[[str, float], object] = lambda *_: None,
         stop: Stop = lambda: False,
     ) -> None:
-        self.device, self.threads = pick_device(device), pick_threads(threads)
+        self.device, self.threads = own_hardware(device, threads)
         self.read, self.show, self.stop = read, show, stop
+
+    @property
+    def hardware(self) -> Hardware:
+        return Hardware(self.device, self.threads)
 
     def end_if_stopped(self) -> None:
         if self.stop():

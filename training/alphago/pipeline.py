@@ -91,9 +91,7 @@ class Pipeline:
 
     def _learn(self, stage: str, lesson: Lesson, first: Model | None = None) -> Figures:
         bench, folder = self._bench, self._folders[stage]
-        report = folder.learn(
-            lesson, bench.device, bench.threads, lambda at: bench.show(stage, at.done), bench.stop, first
-        )
+        report = folder.learn(lesson, bench.hardware, lambda at: bench.show(stage, at.done), bench.stop, first)
         bench.end_if_stopped()
         return {"seconds": round(report.state.seconds), "steps": report.state.steps, **report.state.checks[-1].figures}
 

@@ -95,9 +95,9 @@ class Job:
             path, start = folder / "checkpoint.safetensors", FitCheckpoint(config, inputs, FitState())
             if path.exists() and (start := FitCheckpoint.load(path))[:2] != (config, inputs):
                 raise ValueError(f"{folder} holds a job with other settings; remove it, or choose another --out")
-            fitter = Fitter(start, first, lesson, bench.device, lambda checkpoint, _: checkpoint.save(path))
+            fitter = Fitter(start, first, lesson, bench.hardware, lambda checkpoint, _: checkpoint.save(path))
             try:
-                model = fitter.run(bench.threads, lambda state: bench.show("learning", state.done), bench.stop)
+                model = fitter.run(lambda state: bench.show("learning", state.done), bench.stop)
             except FloatingPointError:
                 path.unlink(missing_ok=True)  # it could only diverge again
                 raise

@@ -1,0 +1,1 @@
+"""The same learning on several processes: under torchrun, and on Ray."""
