@@ -1,16 +1,24 @@
 """What a search found, in the terms that people and Go programs use."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from alphazero.search.tree import EXPANDED, NO_NODE, ROOT, Forest
-from board.coordinates import to_vertex
+from board.coordinates import Move, to_action, to_vertex
 from board.jit import kernel
 
 MAX_VISITS = 1_000_000_000  # a node counts in 32 bits
 _LONGEST_LINE = 20
+
+
+def restrict(allowed: np.ndarray | None, moves: Iterable[Move], wanted: bool, size: int) -> np.ndarray:
+    """Narrow the first moves to try (bool [actions], or None for all) to `moves`, or to all but them."""
+    named = np.zeros(size * size + 1, bool)
+    named[[to_action(move, size) for move in moves]] = True
+    return np.asarray((named == wanted) & (True if allowed is None else allowed))
 
 
 class Candidate(NamedTuple):

@@ -35,8 +35,5 @@ def final_outlook(model: AnyModel, game: Game) -> Outlook:
     # A network judges worse than they do on a larger board than its own, or if it never played its games out.
     if not (isinstance(model, Model) and model.predicts_score and model.games) or game.size > model.size:
         return outlook
-    # After a pass, the network would expect the game to end with every stone alive.
-    unfinished = game.copy()
-    unfinished.position["passes"] = 0
-    predicted = predicted_ownership(model, [unfinished], SYMMETRIES)[0]
+    predicted = predicted_ownership(model, [game.without_passes()], SYMMETRIES)[0]
     return outlook._replace(ownership=_NETWORK_SHARE * predicted + (1 - _NETWORK_SHARE) * outlook.ownership)

@@ -1,7 +1,8 @@
 """How settings are read and checked, and those that describe a model: its network and its moves."""
 
+import contextlib
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -40,6 +41,15 @@ def checked(kind: type[Kind], values: Mapping[str, Any]) -> Kind:
     key = ".".join(str(part) for part in problem["loc"] if part != "float" and "[" not in str(part))
     plain = {"extra_forbidden": f"there is no setting {key!r}", "missing": f"{key} is missing"}
     raise ValueError(plain.get(problem["type"], f"{key} cannot be {problem['input']!r:.80}: {problem['msg'].lower()}"))
+
+
+@contextlib.contextmanager
+def errors_of(owner: str) -> Iterator[None]:
+    """Says whose settings a ValueError is about."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{owner}: {error}") from None
 
 
 class NetworkConfig(Settings):

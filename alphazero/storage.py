@@ -5,7 +5,7 @@ import json
 import os
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,6 +55,10 @@ def append_json(path: Path, entry: Mapping[str, Any]) -> int:
         file.flush()
         os.fsync(file.fileno())
         return file.tell()
+
+
+def write_json_lines(path: Path, entries: Iterable[Mapping[str, Any]]) -> None:
+    write_atomically(path, "".join(f"{json.dumps(entry)}\n" for entry in entries).encode())
 
 
 def read_json_lines(path: Path) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
-"""Each level against the one below it, with the shipped model on 9x9."""
+"""Each level against the one below it, with the shipped model for the board."""
 
+import argparse
 import tempfile
 
 from common import match
@@ -8,10 +9,14 @@ from selfplay.ratings import fit_ratings
 
 
 def main() -> None:
-    for level in range(1, 9):
-        below, games = f"level:{level - 1}" if level > 1 else "random", {7: 100, 8: 40}.get(level, 200)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=int, default=9)
+    parser.add_argument("--games", type=int, nargs="+", default=[*[200] * 6, 100, 40], help="for each level from 1")
+    options = parser.parse_args()
+    for level, games in enumerate(options.games, 1):
+        below, rules = f"level:{level - 1}" if level > 1 else "random", ("--size", options.size, "--games", games)
         with tempfile.TemporaryDirectory() as folder:
-            tally = match(f"level:{level}", below, "--games", games, "--seed", 7, "--out", folder)
+            tally = match(f"level:{level}", below, *rules, "--seed", 7, "--out", folder)
         print(f"level {level} against {below}: {tally}; Elo {fit_ratings({(0, 1): tally}, 2).gap(0, 1)}", flush=True)
 
 

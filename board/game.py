@@ -110,6 +110,12 @@ class Game:
     def copy(self) -> "Game":
         return copy.copy(self)
 
+    def without_passes(self) -> "Game":
+        """A copy that forgets any passes just made, after which search would count dead stones as alive."""
+        game = self.copy()
+        game.position["passes"] = 0
+        return game
+
     def __getstate__(self) -> tuple[Boards, int, str | None]:
         return Game.stack([self], 64), self.handicap, self._declared
 

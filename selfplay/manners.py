@@ -30,9 +30,7 @@ def polite_move(player: ModelPlayer, game: Game, action: int) -> int:
     open_points = np.append(unsettled & (outlook.neutral < 0.5), False) & game.considered_mask(keep_eyes=True)
     if open_points[action]:
         return action
-    # Search would score a second pass with every stone alive, so the passes are left out of its view.
-    playing_on, skipped = game.copy(), game.copy()
-    playing_on.position["passes"] = skipped.position["passes"] = 0
+    playing_on, skipped = game.without_passes(), game.without_passes()
     skipped.to_play, skipped.position["ko_point"] = opponent(game.to_play), 0
     best = player.think([playing_on])
 

@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from alphazero.storage import append_json, read_json_lines, write_atomically
+from alphazero.storage import append_json, read_json_lines, write_atomically, write_json_lines
 from selfplay.referee import MatchGame
 
 MATCH_VERSION = 1
@@ -50,7 +50,7 @@ class MatchFolder:
         except TypeError:
             raise ValueError(f"{self._ledger} is damaged") from None
         self.write(self._settings.name, json.dumps({"version": MATCH_VERSION, **settings}, indent=1))
-        self.write(self._ledger.name, "".join(f"{json.dumps(line)}\n" for line in lines))
+        write_json_lines(self._ledger, lines)
         self._finished.unlink(missing_ok=True)
         return results
 

@@ -25,7 +25,7 @@ class GameRecords(NamedTuple):
     actions: np.ndarray  # int16 [M]
     values: np.ndarray  # float32 [M]: the search's value of the move played, for its player
     outlook: np.ndarray  # float32 [M]: the higher of the root's value and its best move's
-    policy_length: np.ndarray  # int16 [M]
+    policy_length: np.ndarray  # int16 [M]: 0 for a move that was not searched, and so is no example
     policy_actions: np.ndarray  # int16 [E]
     policy_weights: np.ndarray  # uint16 [E], in parts of POLICY_UNIT
 
@@ -36,6 +36,10 @@ class GameRecords(NamedTuple):
     @property
     def positions(self) -> int:
         return len(self.actions)
+
+    @property
+    def searched(self) -> int:
+        return int(np.count_nonzero(self.policy_length))
 
 
 _FIRST_MOVE_FIELD, _FIRST_ENTRY_FIELD = map(GameRecords._fields.index, ("actions", "policy_actions"))

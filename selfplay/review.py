@@ -68,9 +68,7 @@ def review_game(
         for game in itertools.islice(record.replay(), index * share, (index + 1) * share):
             if stop():
                 break
-            if twin.rules.removes_dead:
-                game.position["passes"] = 0  # or search would end the game with its dead stones on the board
-            found.append(twin.analyse(game, visits))
+            found.append(twin.analyse(game.without_passes() if twin.rules.removes_dead else game, visits))
             on_turn()
         return found
 

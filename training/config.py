@@ -27,6 +27,7 @@ class LearnerConfig(Settings):
     batch: int = Field(default=256, ge=2, le=65536)  # paper: 2,048
     reuse: float = Field(default=1.4, gt=0, le=1000)  # positions learned from, for each one played
     value_lambda: float = Field(default=0.85, ge=0, le=1)  # of the value target's lambda-return; paper: 1, the result
+    average_share: float = Field(default=0.0, ge=0, le=1)  # of the steps so far, over which weights are averaged
     mask_policy: bool = True  # a softmax over the considered moves only; paper: false
 
 
@@ -93,6 +94,10 @@ class LearningConfig(Settings):
     loss: dict[str, Annotated[float, Field(ge=0)]] = DEFAULT_LOSS  # each loss's weight
     optimizer: OptimizerConfig = OptimizerConfig()
     cluster: ClusterConfig = ClusterConfig()
+
+    def time_gone(self, seconds: float) -> float:
+        """The share of `minutes`, which is 0 where there is no such limit."""
+        return 0.0 if self.minutes is None else seconds / (60 * self.minutes) if self.minutes else 1.0
 
     def for_model(self) -> dict[str, Any]:
         """Models get passed on, so theirs leave out the cluster's address."""

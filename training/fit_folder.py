@@ -1,13 +1,12 @@
 """A folder in which a lesson is learned, and from which it resumes."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from alphazero.model import Model
 from alphazero.model_file import MODEL_NAME
-from alphazero.storage import hold_folder, write_atomically
+from alphazero.storage import hold_folder, write_atomically, write_json_lines
 from selfplay.threads import Stop
 from training.config import FitConfig
 from training.fitting import FitCheckpoint, FitState, Fitter
@@ -74,8 +73,8 @@ class FitFolder:
         checkpoint.save(self.path / _CHECKPOINT_NAME)
         model.save(self.model)
         lines = (
-            json.dumps({"version": METRICS_VERSION, "seconds": seconds, "steps": steps, **figures, "losses": losses})
+            {"version": METRICS_VERSION, "seconds": seconds, "steps": steps, **figures, "losses": losses}
             for seconds, steps, figures, losses in checkpoint.state.checks
         )
-        write_atomically(self.path / METRICS_NAME, "".join(f"{line}\n" for line in lines).encode())
+        write_json_lines(self.path / METRICS_NAME, lines)
         write_atomically(self.path / _RECIPE_NAME, format_recipe(checkpoint.config).encode())

@@ -112,9 +112,8 @@ class Fitter:
                 raise FloatingPointError(f"training diverged: {error}. Try a lower optimizer.learning_rate") from None
 
     def _share(self, seconds: float, steps: int) -> float:
-        minutes, limit = self.config.minutes, self.config.steps
-        by_time = 0.0 if minutes is None else seconds / (60 * minutes) if minutes else 1.0
-        return min(1.0, max(by_time, steps / limit if limit else 0.0))
+        limit = self.config.steps
+        return min(1.0, max(self.config.time_gone(seconds), steps / limit if limit else 0.0))
 
     def _step(self, timed: bool) -> None:
         state, started = self.state, time.monotonic()

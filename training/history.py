@@ -27,6 +27,7 @@ class RunState:
     seconds: float = 0.0
     games: int = 0
     positions: int = 0
+    unsearched: int = 0  # of the positions
     evaluations: int = 0
     steps: int = 0
     shards: int = 0

@@ -11,9 +11,8 @@ from selfplay.pool import games_to_fill
 from training.config import DEFAULT_MINUTES, LearningConfig, RunConfig
 from training.losses import check_losses
 from training.optimizers import optimizer_kind
-from training.recipe import Config, Flat, build_config, flatten
+from training.recipe import LIMITS, Config, Flat, build_config, flatten, laid_over
 
-_LIMITS = ("minutes", "games", "steps")
 _FOR_THE_HARDWARE = ("cluster.", "selfplay.parallel_games", "selfplay.moves_per_turn", "selfplay.overlap")
 _FREE = ("storage.", "rating.", "validation.positions", *_FOR_THE_HARDWARE)  # a resume may change these
 _POSITIONS_PER_TURN = 4096
@@ -45,7 +44,7 @@ def plan_learning(kind: type[Config], asked: Flat) -> Config:
         asked = flatten(source.moves.model_dump(), "moves.") | asked | network
     optimizer = optimizer_kind(config.optimizer.name)
     automatic = {
-        "minutes": None if any(asked.get(limit) for limit in _LIMITS) else DEFAULT_MINUTES,
+        "minutes": None if any(asked.get(limit) for limit in LIMITS) else DEFAULT_MINUTES,
         "optimizer.learning_rate": optimizer.learning_rate,
         "optimizer.weight_decay": optimizer.weight_decay,
     }
@@ -88,9 +87,8 @@ def _with_room_for_trees(config: Config) -> Config:
 def plan_resume(asked: Flat, stored: Config, folder: Path) -> Config:
     """The stored settings with any new limits. Raises ValueError if `asked` changes how the run learns."""
     before = flatten(stored.model_dump(exclude={"cluster"}))
-    new_limits = dict.fromkeys(before.keys() & _LIMITS) if asked.keys() & _LIMITS else {}
-    config = build_config(type(stored), before | new_limits | asked)
-    fixed = {key: before.get(key, 0.0) for key in asked if key not in _LIMITS and not key.startswith(_FREE)}
+    config = build_config(type(stored), laid_over(before, asked))
+    fixed = {key: before.get(key, 0.0) for key in asked if key not in LIMITS and not key.startswith(_FREE)}
     try:
         _refuse_changes(fixed, flatten(config.model_dump()), asked, f"the run in {folder} has")
     except ValueError as error:

@@ -22,7 +22,7 @@ from training.fitting import FitState
 from training.learner import Learner
 from training.parallel.modes import Hardware
 from training.qtable import epsilon_greedy
-from training.recipe import asked_settings
+from training.recipe import asked_settings, laid_over
 
 _DEFAULTS = {"size": 5, "steps_per_batch": 16, "network.blocks": 2, "optimizer.learning_rate": 0.004}
 _ONLY_Q = {"loss.value": 0.0, "loss.ownership": 0.0}  # the policy's logits stand for the Q values
@@ -97,7 +97,7 @@ def learn_q_network(
     if any(key.startswith("loss.") for key in asked):
         raise ValueError("Q-learning has one loss, so loss.* cannot be set")
     if folder.stored(QConfig) is None:
-        asked = _DEFAULTS | _ONLY_Q | ({} if "steps" in asked else {"minutes": _DEFAULT_MINUTES}) | asked
+        asked = laid_over(_DEFAULTS | _ONLY_Q | {"minutes": _DEFAULT_MINUTES}, asked)
     return folder.learn(
         QLesson(folder.plan(QConfig, asked), hardware.device, hardware.threads), hardware, on_progress, stop
     )

@@ -12,6 +12,7 @@ from alphazero.settings import checked, read_toml
 from training.config import DEFAULT_LOSS, FitConfig, LearningConfig, RunConfig
 
 Flat = dict[str, Any]
+LIMITS = ("minutes", "games", "steps")
 Config = TypeVar("Config", bound=LearningConfig)
 _SHIPPED = {path.stem: path for path in sorted((Path(__file__).parent / "recipes").glob("*.toml"))}
 
@@ -55,6 +56,12 @@ def asked_settings(recipe: str | Path | None, settings: Mapping[str, Any], kind:
         raise ValueError("base belongs in a recipe file; name the recipe instead")
     written = {} if recipe is None else only_for(kind, read_recipe(recipe))
     return written | {key: value for key, value in given.items() if value is not None}
+
+
+def laid_over(defaults: Flat, asked: Flat) -> Flat:
+    """A limit of any kind that is asked for replaces all those of `defaults`."""
+    replaced = LIMITS if asked.keys() & LIMITS else ()
+    return {key: value for key, value in defaults.items() if key not in replaced} | asked
 
 
 def only_for(kind: type[LearningConfig], settings: Flat) -> Flat:

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import math
 import time
 from collections.abc import Callable, Iterator
 
@@ -111,8 +112,7 @@ class Trainer:
         return finished
 
     def _time_gone(self) -> float:
-        minutes = self.config.minutes
-        return 0.0 if minutes is None else self._seconds() / (60 * minutes) if minutes else 1.0
+        return self.config.time_gone(self._seconds())
 
     def _done(self) -> float:
         return max(self._time_gone(), self.state.games / self.config.games if self.config.games else 0.0)
@@ -166,6 +166,7 @@ class Trainer:
         if games := [game for game in games if game.positions][:room]:
             records = join(games)
             state.games, state.positions = state.games + records.games, state.positions + records.positions
+            state.unsearched += records.positions - records.searched
             self._window.add(records, state.positions)
             self._unsaved += games
             self._observe(games)
@@ -200,7 +201,8 @@ class Trainer:
         self._warnings = diagnose(state, self._recent_games, self._losses, self._unseen_losses, self._ratings)
 
     def _steps_owed(self) -> int:
-        return int(self.state.positions * self.config.learner.reuse / self.config.learner.batch) - self.state.steps
+        state, learner = self.state, self.config.learner
+        return int((state.positions - state.unsearched) * learner.reuse / learner.batch) - state.steps
 
     def _learn(self) -> None:
         config, state, steps_before = self.config, self.state, self.state.steps
@@ -219,13 +221,19 @@ class Trainer:
             self._learner.check_finite()
             self._losses = {name: round(loss, 4) for name, loss in self._learner.losses().items()}
             if not config.gate.enabled:
-                self._adopt(self._candidate())
+                self._adopt(self._candidate(state.steps - steps_before))
 
-    def _candidate(self) -> Model:
-        config = self.config
+    def _candidate(self, new_steps: int | None = None) -> Model:
+        """The learner's weights; or, given the steps since the model in use, a running average with that."""
+        config, network = self.config, self._learner.snapshot()
+        span = config.learner.average_share * self.state.steps
+        if new_steps and span:
+            for new, old in zip(network.state_dict().values(), self.model.network.state_dict().values(), strict=True):
+                if new.is_floating_point():
+                    new.lerp_(old, math.exp(-new_steps / span))
         sample = self._window.sample(calibration_count(config.size), self._rng(_CALIBRATING, self.state.steps))
         calibration = Positions(sample.planes, sample.komi)
-        return Model(self._learner.snapshot(), config.moves, calibration, config.for_model(), self.state.games)
+        return Model(network, config.moves, calibration, config.for_model(), self.state.games)
 
     def _adopt(self, model: Model) -> None:
         assert model.calibration is not None

@@ -6,8 +6,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from alphazero.analysis import restrict
 from board import BLACK, WHITE, Game, rules
-from board.coordinates import Move, to_action
+from board.coordinates import Move
 from board.position import MAX_KOMI, MAX_SIZE, MIN_SIZE
 from board.rulesets import RULESETS, Ruleset, find_ruleset
 
@@ -96,9 +97,7 @@ class Query(_Fields):
         for wanted, lists in ((True, self.allow_moves), (False, self.avoid_moves)):
             for each in lists:
                 if _COLOURS[each.player.upper()] == game.to_play:
-                    named = np.zeros(game.pass_action + 1, bool)
-                    named[[to_action(_move(move), game.size) for move in each.moves]] = True
-                    allowed = (named == wanted) & (True if allowed is None else allowed)
+                    allowed = restrict(allowed, map(_move, each.moves), wanted, game.size)
         return allowed
 
 

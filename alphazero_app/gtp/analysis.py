@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alphazero.analysis import Analysis, Candidate
+from alphazero.analysis import Analysis, Candidate, restrict
 from alphazero_app.gtp.protocol import COLOURS, colour_of, command, integer_of, number_of
 from alphazero_app.gtp.session import Session
-from board.coordinates import to_action
 from board.scoring import sign_for
 
 _SHORTEST_INTERVAL = 0.02  # seconds; any shorter, and writing lines would take the place of thinking
@@ -36,9 +35,8 @@ def _read_options(session: Session, given: Sequence[str]) -> _Options:
         if count == 2:
             values[key] = words[1].lower()
         elif colour_of(words[1]) == colour:  # only the first move can be restricted
-            named = np.zeros(game.pass_action + 1, bool)
-            named[[to_action(move, game.size) for move in words[2].split(",") if move not in ("", "resign")]] = True
-            allowed = (named if key == "allow" else ~named) & (True if allowed is None else allowed)
+            moves = [move for move in words[2].split(",") if move not in ("", "resign")]
+            allowed = restrict(allowed, moves, key == "allow", game.size)
         del words[:count]
     every, most = number_of(values["interval"]) / 100, integer_of(values.get("maxmoves", "400"))
     return _Options(colour, max(every, _SHORTEST_INTERVAL), values.get("ownership") == "true", max(1, most), allowed)

@@ -79,8 +79,7 @@ def _view(table: Table) -> dict[str, Any]:
 
 
 def _analysis(table: Table, turn: int) -> dict[str, Any]:
-    game = table.record.game(turn)
-    game.position["passes"] = 0  # or search would end the game with its dead stones on the board
+    game = table.record.game(turn).without_passes()
     analysis = table.bot.analyse(game, _ANALYSIS_VISITS)
     winrate, lead = blacks_view(analysis)
     hints = [{"action": each.action, "winrate": each.winrate} for each in analysis.candidates[:3]]

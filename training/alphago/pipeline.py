@@ -1,8 +1,7 @@
 """The stages in order, each in a folder of its own that resumes."""
 
-import contextlib
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,7 +10,7 @@ from alphazero.model import Model, load_model
 from alphazero.model_file import MODEL_NAME, model_header
 from alphazero.rollout_model import RolloutModel
 from alphazero.search.config import RolloutConfig
-from alphazero.settings import checked
+from alphazero.settings import checked, errors_of
 from alphazero.storage import hold_folder
 from training.alphago.config import STAGES, FinalConfig, stage_settings
 from training.alphago.reinforce import ReinforceConfig, ReinforceLesson
@@ -29,14 +28,6 @@ from training.workbench import Workbench
 Config = TypeVar("Config", bound=FitConfig)
 Figures = dict[str, Any]
 _KINDS = {"supervised": FitConfig, "rollout": FitConfig, "reinforced": ReinforceConfig, "value": ValueConfig}
-
-
-@contextlib.contextmanager
-def _naming(stage: str) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{stage}: {error}") from None
 
 
 class Pipeline:
@@ -57,7 +48,7 @@ class Pipeline:
         self._shared, self._own = stage_settings(recipe, settings or {})
         self._folders = {stage: FitFolder(self.folder / stage) for stage in _KINDS}
         for stage, kind in _KINDS.items():
-            with _naming(stage):
+            with errors_of(stage):
                 first_model(plan_learning(kind, self._shared | self._own[stage]))
         self._final = checked(FinalConfig, self._own["search"])
         if (self.folder / MODEL_NAME).exists() and "parts" not in model_header(self.folder):
@@ -80,7 +71,7 @@ class Pipeline:
         return self._bench.read(self._games, self._shared.get("size"), self._bench.threads)
 
     def _plan(self, stage: str, kind: type[Config], derived: Flat) -> Config:
-        with _naming(stage):
+        with errors_of(stage):
             return self._folders[stage].plan(kind, derived | self._shared | self._own[stage])
 
     def _finished(self, stage: str) -> Model:

@@ -12,6 +12,7 @@ from typing import Any
 from alphazero.model import load_model
 from alphazero.model_file import best_shipped
 from alphazero.search import SearchConfig
+from alphazero.settings import errors_of
 from alphazero.storage import hold_folder, write_atomically
 from selfplay.standings import Standings, as_csv
 from training.comparing.config import Comparison
@@ -47,7 +48,8 @@ class ComparisonRun:
             raise ValueError("self-play runs make their own games: leave out --data, or --selfplay")
         self._size = config.size or 9
         for name in config.variants:
-            self._check(name)
+            with errors_of(name):
+                first_model(self._plan(name))
         self._corpus = self._bench.read(data, config.size, self._bench.threads) if data else None
         self._size = self._corpus.size if self._corpus else self._size
 
@@ -92,12 +94,6 @@ class ComparisonRun:
             else plan_learning(kind, asked)
         )
 
-    def _check(self, name: str) -> None:
-        try:
-            first_model(self._plan(name))
-        except ValueError as error:
-            raise ValueError(f"{name}: {error}") from None
-
     def _claim_folder(self) -> None:
         path, games = self.folder / "comparison.json", self._corpus and self._corpus.checksum()
         wanted = _as_json(self.config.model_dump(exclude={"seeds"}) | {"data": games})
@@ -114,11 +110,11 @@ class ComparisonRun:
     def _games(self, *_: object) -> Corpus:
         if self._corpus is None:
             store, size = GameStore(self.folder / "games"), self._size
-            if not list(store.newest_first(1)):
+            if (records := next(store.newest_first(1), None)) is None:
                 positions = max(2000, int(_OWN_POSITIONS * min(1.0, 4 * self.config.minutes)))
                 model, simulations = load_model(best_shipped(size)), SearchConfig().simulations
-                store.write(0, own_games(model, size, positions, simulations, self._bench).records)
-            self._corpus = Corpus(size, next(store.newest_first(1)), Counter(), {})
+                store.write(0, records := own_games(model, size, positions, simulations, self._bench).records)
+            self._corpus = Corpus(size, records, Counter(), {})
         return self._corpus
 
     def _fit(self, name: str, label: str, extra: Flat) -> Trial:

@@ -62,11 +62,9 @@ def export_onnx(job: Job) -> Compressed:
         with torch.no_grad():
             answers = zip(Prediction._fields, ours.predict(*inputs), theirs.predict(*inputs), strict=True)
         for name, expected, actual in answers:
-            if (
-                expected is not None
-                and actual is not None
-                and not torch.allclose(actual, expected, _TOLERANCE, _TOLERANCE * size)
-            ):
+            if expected is None:
+                continue
+            if actual is None or not torch.allclose(actual, expected, _TOLERANCE, _TOLERANCE * size):
                 raise ValueError(f"onnxruntime's {name} differs from torch's on {size}x{size}, so nothing was written")
     write_atomically(out, data)
     before, after, _ = job.result(out, games)

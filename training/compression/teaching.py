@@ -18,7 +18,7 @@ from training.config import FitConfig
 from training.corpus import Corpus
 from training.learner import Learner
 from training.lessons import GamesLesson
-from training.recipe import Flat, asked_settings, flatten
+from training.recipe import Flat, asked_settings, flatten, laid_over
 
 MAX_TEACHERS = 32
 
@@ -38,9 +38,7 @@ def pupil_settings(teachers: Sequence[Model], size: int, defaults: Flat, setting
         inherited["loss.ownership"] = 0.0
     if not teachers[0].searches:
         inherited["loss.value"] = 0.0
-    if "steps" in asked:
-        defaults = {key: value for key, value in defaults.items() if key != "minutes"}
-    return inherited | defaults | asked
+    return laid_over(inherited | defaults, asked)
 
 
 class Teaching(GamesLesson):
