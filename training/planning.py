@@ -18,7 +18,7 @@ _FREE = ("storage.", "rating.", "validation.positions", *_FOR_THE_HARDWARE)  # a
 _POSITIONS_PER_TURN = 4096
 _WORK_PER_TURN = 2e12  # multiply-adds: a few seconds on two cores, so that checkpoints stay frequent
 _GPU_SPEED = 100  # in pairs of cores, roughly
-_FEWEST_WORKER_MOVES = 16  # in a turn, or taking new weights would be most of a worker's time
+_FEWEST_WORKER_SIMULATIONS = 160  # for each game in a turn, or taking new weights would be most of a worker's time
 _MOST_EDGES = 1e9  # in all search trees: 12 GB
 
 
@@ -68,11 +68,12 @@ def plan_new_run(asked: Flat, device: torch.device, threads: int) -> RunConfig:
     positions, most_work = _POSITIONS_PER_TURN, _WORK_PER_TURN
     if device.type != "cpu":
         positions, most_work = max(positions, config.window.positions // 4), _GPU_SPEED * most_work
-    moves = max(positions // games, _FEWEST_WORKER_MOVES if workers else 1)
+    fewest = _FEWEST_WORKER_SIMULATIONS // config.search.simulations if workers else 1
+    moves = min(positions // games, int(most_work / work), config.size**2)
     automatic = {
         "game.komi": default_komi(config.size),
         "selfplay.parallel_games": games,
-        "selfplay.moves_per_turn": max(1, min(moves, int(most_work / work), config.size**2)),
+        "selfplay.moves_per_turn": max(1, fewest, moves),
     }
     return _with_room_for_trees(build_config(RunConfig, flatten(config.model_dump()) | automatic | asked))
 
