@@ -31,6 +31,13 @@ def load_weights(network: Network, weights: Mapping[str, np.ndarray]) -> None:
     network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
 
 
+def blend(network: Network, other: Network, share: float) -> None:
+    """Move the weights and batch norm's statistics of `network` that share of the way to those of `other`."""
+    for own, others in zip(network.state_dict().values(), other.state_dict().values(), strict=True):
+        if own.is_floating_point():
+            own.lerp_(others, share)
+
+
 @dataclass(frozen=True)
 class Model:
     network: Network  # on the CPU, in eval mode

@@ -59,7 +59,9 @@ class NetworkConfig(Settings):
     widen: int = Field(default=2, ge=1, le=8)  # wide: each stage has this many times the filters of the last
     stages: int = Field(default=2, ge=1, le=4)  # wide
     growth: int = Field(default=4, ge=1, le=64)  # pyramid: filters added at every layer
-    planes: Literal["zero", "minimal", "rich", "alphago", "alphago-value", "patterns"] = "rich"  # paper: zero
+    planes: Literal["zero", "minimal", "rich", "tactical", "alphago", "alphago-value", "patterns"] = (
+        "rich"  # paper: zero
+    )
     stem_kernel: Literal[3, 5] = 3  # AlphaGo: 5
     komi_input: bool = True  # paper: false
     heads: Literal["pooled", "flat"] = "pooled"  # paper: flat, which ties the network to one size

@@ -53,7 +53,7 @@ def learns(modes: list[str], folder: Path) -> None:
 
 def _time_workers(workers: int, seconds: float) -> list[GameRecords]:
     config = plan_new_run({"cluster.workers": workers, "selfplay.moves_per_turn": 64}, CPU, workers)
-    orders, games = Orders(first_model(config), -2.0), []
+    orders, games = Orders(first_model(config), 9, -2.0), []
     with contextlib.closing(RayGames(config, CPU, [0])) as source:
 
         def counts() -> dict[str, float]:

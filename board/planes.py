@@ -9,8 +9,9 @@ from board.jit import kernel
 from board.ladders import reading_space
 from board.patterns import FEATURES_PER_POINT, encode_patterns, pattern_space
 from board.position import BLACK, EMPTY, NO_ACTION, RECENT_MOVES, Position, opponent, row_start
+from board.tactical_planes import TACTICAL_NAMES, encode_tactics
 
-ZERO, MINIMAL, RICH, ALPHAGO, ALPHAGO_VALUE, PATTERNS = range(6)
+ZERO, MINIMAL, RICH, ALPHAGO, ALPHAGO_VALUE, PATTERNS, TACTICAL = range(7)
 
 
 class PlaneSet(NamedTuple):
@@ -19,13 +20,14 @@ class PlaneSet(NamedTuple):
 
     def space(self) -> "EncodingSpace | None":
         """What `encode` needs to work in, for one thread."""
-        return EncodingSpace(reading_space(), *pattern_space()) if self.code >= ALPHAGO else None
+        if self.code < ALPHAGO:
+            return None
+        return EncodingSpace(reading_space(), pattern_space() if self.code == PATTERNS else None)
 
 
 class EncodingSpace(NamedTuple):
     trials: np.ndarray
-    shapes: np.ndarray
-    responses: np.ndarray
+    patterns: tuple[np.ndarray, np.ndarray] | None
 
 
 _SIDES = ("own", "opposing")
@@ -42,6 +44,7 @@ PLANE_NAMES = {
     "alphago-value": [*ALPHAGO_NAMES, "Black to move"],
     "patterns": ["a byte of an index into the rollout policy's table"] * 4 * FEATURES_PER_POINT,
 }
+PLANE_NAMES["tactical"] = [*PLANE_NAMES["rich"], *TACTICAL_NAMES]
 PLANE_SETS = {name: PlaneSet(code, len(planes)) for code, (name, planes) in enumerate(PLANE_NAMES.items())}
 
 
@@ -96,15 +99,31 @@ def _encode_rich(position: Position, legal: np.ndarray, order: np.ndarray, out: 
 
 
 @kernel
+def _encode_by_reading(
+    position: Position,
+    legal: np.ndarray,
+    code: int,
+    order: np.ndarray,
+    trials: np.ndarray,
+    patterns: tuple[np.ndarray, np.ndarray] | None,
+    out: np.ndarray,
+) -> None:
+    if patterns is not None:
+        encode_patterns(position, order, patterns[0], patterns[1], out)
+    elif code == TACTICAL:
+        _encode_rich(position, legal, order, out)
+        encode_tactics(position, order, trials, out)
+    else:
+        encode_alphago(position, legal, order, trials, out)
+
+
+@kernel
 def encode(
     position: Position, legal: np.ndarray, code: int, order: np.ndarray, space: EncodingSpace | None, out: np.ndarray
 ) -> None:
     """Fill `out` (uint8 [area, planes]), turned by `order`, a row of `symmetries`. `legal` is not turned."""
     if space is not None:  # Numba settles this from the type, and compiles only the branch that is needed
-        if code == PATTERNS:
-            encode_patterns(position, order, space.shapes, space.responses, out)
-        else:
-            encode_alphago(position, legal, order, space.trials, out)
+        _encode_by_reading(position, legal, code, order, space.trials, space.patterns, out)
     elif code == ZERO:
         _encode_zero(position, order, out)
     elif code == MINIMAL:

@@ -1,5 +1,6 @@
 """Self-play games in compact form: moves and sparse targets. Planes are rebuilt from the moves."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ class GameRecords(NamedTuple):
     actions: np.ndarray  # int16 [M]
     values: np.ndarray  # float32 [M]: the search's value of the move played, for its player
     outlook: np.ndarray  # float32 [M]: the higher of the root's value and its best move's
-    policy_length: np.ndarray  # int16 [M]: 0 for a move that was not searched, and so is no example
+    policy_length: np.ndarray  # int16 [M]
     policy_actions: np.ndarray  # int16 [E]
     policy_weights: np.ndarray  # uint16 [E], in parts of POLICY_UNIT
 
@@ -38,8 +39,8 @@ class GameRecords(NamedTuple):
         return len(self.actions)
 
     @property
-    def searched(self) -> int:
-        return int(np.count_nonzero(self.policy_length))
+    def size(self) -> int:
+        return math.isqrt(self.ownership.shape[1])
 
 
 _FIRST_MOVE_FIELD, _FIRST_ENTRY_FIELD = map(GameRecords._fields.index, ("actions", "policy_actions"))

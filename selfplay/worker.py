@@ -47,13 +47,11 @@ class Worker:
         """Make `moves` moves in every game, or fewer once `stop` is true. Returns the games that ended."""
         finished = []
         for _ in range(moves):
-            searched = self._worth_searching(rng)
-            budgets = searched * self.search.config.simulations
-            result = self.search.run(self.boards, evaluate, rng, explore=searched, simulations=budgets, stop=stop)
+            result = self.search.run(self.boards, evaluate, rng, explore=True, stop=stop)
             if stop():
                 break  # a search cut short makes no target
             actions = self._choose(result, rng)
-            resigning = (self._note_targets(result, actions, searched) < resign_below) & ~self._played_out
+            resigning = (self._note_targets(result, actions) < resign_below) & ~self._played_out
             _play_all(self.boards, actions, ended := resigning.copy())
             for slot in np.flatnonzero(ended).tolist():
                 finished.append(self._record(slot, RESIGNED if resigning[slot] else COUNTED))
@@ -75,12 +73,6 @@ class Worker:
         self._values[slot, moves], self._outlook[slot, moves] = game.values, game.outlook
         self._policies[slot, np.repeat(moves, game.policy_length), game.policy_actions] = game.policy_weights
 
-    def _worth_searching(self, rng: np.random.Generator) -> np.ndarray:
-        config, moves = self.config, self.boards.positions["moves"]
-        last_values = self._values[np.arange(len(moves)), moves - 1]
-        decided = (moves > 0) & (np.abs(last_values) > config.decided_value)
-        return rng.random(len(moves)) < np.where(decided, config.decided_share, config.searched_share)
-
     def _choose(self, result: SearchResult, rng: np.random.Generator) -> np.ndarray:
         actions = result.action.copy()
         if (early := self.boards.positions["moves"] < self.config.sampled_moves).any():
@@ -88,13 +80,13 @@ class Worker:
             actions[early] = (policy / rng.standard_exponential(policy.shape)).argmax(1)  # a draw from each row
         return actions
 
-    def _note_targets(self, result: SearchResult, actions: np.ndarray, searched: np.ndarray) -> np.ndarray:
+    def _note_targets(self, result: SearchResult, actions: np.ndarray) -> np.ndarray:
         """Store this move's targets, and return each mover's outlook."""
         slots = np.arange(len(actions))
         here = slots, self.boards.positions["moves"]
         self._values[here] = result.values[slots, actions]
         self._outlook[here] = outlook = np.maximum(result.value, result.values[slots, result.action])
-        self._policies[here] = result.policy * POLICY_UNIT * searched[:, None]
+        self._policies[here] = result.policy * POLICY_UNIT
         return np.asarray(outlook)
 
     def _start_new_game(self, slot: int, rng: np.random.Generator) -> None:

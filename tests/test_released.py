@@ -46,5 +46,6 @@ def test_its_match_resumes():
 def test_the_second_releases_run_and_pretraining_open_and_resume():
     assert [load_model(name).checksum() for name in ("run-0.2.0", "pretrained-0.2.0")] == [4169631543, 4159791007]
     assert pretrain("run-0.2.0", "pretrained-0.2.0", steps=12, threads=1).state.steps == 12
-    progress = train("run-0.2.0", games=50, threads=1).progress
+    _, config, progress = train("run-0.2.0", games=50, threads=1)
+    assert (config.network.planes, config.selfplay.average_share, config.small_boards.share) == ("rich", 0, 0)
     assert (progress.games, progress.steps > 58) == (50, True)

@@ -27,7 +27,6 @@ class LearnerConfig(Settings):
     batch: int = Field(default=256, ge=2, le=65536)  # paper: 2,048
     reuse: float = Field(default=1.4, gt=0, le=1000)  # positions learned from, for each one played
     value_lambda: float = Field(default=0.85, ge=0, le=1)  # of the value target's lambda-return; paper: 1, the result
-    average_share: float = Field(default=0.0, ge=0, le=1)  # of the steps so far, over which weights are averaged
     mask_policy: bool = True  # a softmax over the considered moves only; paper: false
 
 
@@ -41,6 +40,14 @@ class OptimizerConfig(Settings):
     schedule: Literal["constant", "step", "cosine", "linear"] = "linear"  # how the rate falls
     decay_share: float = Field(default=0.4, ge=0, le=1)  # the last part of the run, over which the rate falls; paper: 0
     drop_steps: tuple[int, ...] = ()  # the rate falls tenfold at each; paper: 400,000 and 600,000
+
+
+class SmallBoardsConfig(Settings):
+    """The boards on which a run begins. Each is left after its positions, or its part of `share` of the minutes."""
+
+    sizes: tuple[Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)], ...] = (5, 7)
+    positions: tuple[Annotated[int, Field(ge=1)], ...] = (25_000, 175_000)
+    share: float = Field(default=0.6, ge=0, le=0.95)  # paper: 0
 
 
 class GateConfig(Settings):
@@ -116,11 +123,17 @@ class FitConfig(LearningConfig):
 class RunConfig(LearningConfig):
     """Training by self-play."""
 
+    network: NetworkConfig = NetworkConfig(planes="tactical")
+    learner: LearnerConfig = LearnerConfig(batch=128)
     games: int | None = Field(default=None, ge=1)
     game: GameConfig = GameConfig()
     search: SearchConfig = SearchConfig()
     selfplay: SelfPlayConfig = SelfPlayConfig()
+    small_boards: SmallBoardsConfig = SmallBoardsConfig()
     window: WindowConfig = WindowConfig()
     gate: GateConfig = GateConfig()
     rating: RatingConfig = RatingConfig()
     storage: StorageConfig = StorageConfig()
+
+    def on_board(self, size: int) -> "RunConfig":
+        return self.model_copy(update={"size": size})

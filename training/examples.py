@@ -11,8 +11,6 @@ from selfplay.records import GameRecords, starts
 from training.batches import Batch, IndexedRecords, Workshop, empty_batch, fill_batch
 from training.config import LearningConfig
 
-_MOST_DRAWS = 8  # to replace positions that were not searched; any still left teach only the value
-
 
 class Examples:
     """The same random numbers draw the same positions, whatever the planes."""
@@ -40,18 +38,7 @@ class Examples:
     def sample(self, count: int, rng: np.random.Generator, newest: int | None = None) -> Batch[np.ndarray]:
         """From all positions, or from the `newest` so many."""
         end, span = self._bounds[-1], min(self.positions, newest or self.positions)
-        drawn = np.zeros(0, np.int64)
-        for _ in range(_MOST_DRAWS):
-            if len(drawn) < count:
-                drawn = np.append(drawn, self._searched(np.sort(rng.integers(end - span, end, count - len(drawn)))))
-        drawn = np.append(drawn, rng.integers(end - span, end, count - len(drawn)))
-        return self._examples(np.sort(drawn), rng.integers(SYMMETRIES, size=count))
-
-    def _searched(self, drawn: np.ndarray) -> np.ndarray:
-        parts = zip(
-            self._chunks, self._bounds, np.split(drawn, np.searchsorted(drawn, self._bounds[1:-1])), strict=False
-        )
-        return np.concatenate([own[chunk.records.policy_length[own - first] > 0] for chunk, first, own in parts])
+        return self._examples(np.sort(rng.integers(end - span, end, count)), rng.integers(SYMMETRIES, size=count))
 
     def everything(self) -> Batch[np.ndarray]:
         """Every position, in order and upright."""

@@ -22,6 +22,7 @@ class Progress(NamedTuple):
     steps: int
     done: float  # the share of the run, from 0 to 1
     phase: str
+    board: int  # the size that is being played
     evaluator: str
     losses: dict[str, float]
     unseen_losses: dict[str, float]  # on new games, before they are learned from

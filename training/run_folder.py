@@ -15,7 +15,6 @@ from alphazero.model import Model
 from alphazero.model_file import MODEL_NAME
 from alphazero.storage import (
     PARTIAL_SUFFIX,
-    load_arrays,
     save_arrays,
     under_prefix,
     with_prefix,
@@ -25,7 +24,7 @@ from board import Game
 from selfplay.records import GameRecords, join, split
 from training.config import RunConfig
 from training.game_store import GameStore
-from training.history import ANCHOR, CHECKPOINT_FORMAT, CHECKPOINT_NAME, METRICS_NAME, RunState
+from training.history import ANCHOR, CHECKPOINT_FORMAT, CHECKPOINT_NAME, METRICS_NAME, RunState, read_checkpoint
 
 _MOST_SAMPLES = 20
 
@@ -68,7 +67,7 @@ class RunFolder:
                 if path.exists():
                     raise ValueError(f"{self.path} holds {path.name} but no checkpoint; use another folder")
             return None
-        arrays, header = load_arrays(self.checkpoint, CHECKPOINT_FORMAT)
+        arrays, header = read_checkpoint(self.checkpoint)
         learner, games = under_prefix("learner", arrays), under_prefix("unfinished", arrays)
         return Checkpoint(
             RunConfig(**header["config"]),

@@ -11,7 +11,7 @@ import torch
 
 from alphazero.evaluators.choice import calibration_count
 from alphazero.evaluators.fp32 import join_outputs, split_outputs
-from alphazero.model import Model, Positions
+from alphazero.model import Model, Positions, blend
 from selfplay.records import GameRecords, join, split, to_game
 from selfplay.resignation import NEVER, ResignationTuner
 from selfplay.threads import Stop
@@ -24,6 +24,7 @@ from training.optimizers import rate_factor
 from training.parallel.modes import Hardware, make_games, make_learner, open_cluster
 from training.rating import Rater
 from training.run_folder import Checkpoint, RunFolder
+from training.small_boards import board_to_play
 from training.turns import GameSource, Orders
 from training.window import Window
 
@@ -86,6 +87,7 @@ class Trainer:
             steps=state.steps,
             done=round(min(1.0, self._done()), 4),
             phase=self._phase,
+            board=state.board or self.config.size,
             evaluator=self._games.evaluator_name,
             losses=self._losses,
             unseen_losses=self._unseen_losses,
@@ -134,7 +136,7 @@ class Trainer:
             self._reporters = [self._games, self._learner]
             if self._start.learner:
                 self._learner.restore(*self._start.learner)
-            self._window = Window(config)
+            self._window = Window(config.on_board(board_to_play(config, self.state, self._time_gone())))
             self._reload_window()
             yield
 
@@ -152,7 +154,9 @@ class Trainer:
 
     def _play(self) -> None:
         self._phase, started, evaluations = "self-play", time.monotonic(), self._games.evaluations
-        orders = Orders(self.model, self._resign_below if self.config.selfplay.resign else NEVER)
+        if (size := board_to_play(self.config, self.state, self._time_gone())) != self._window.size:
+            self._window, self._unseen_losses = Window(self.config.on_board(size)), {}
+        orders = Orders(self.model, size, self._resign_below if self.config.selfplay.resign else NEVER)
         games = self._games.play(orders, self._halted)
         self._speed = (self._games.evaluations - evaluations) / max(1e-3, time.monotonic() - started)
         if positions := self._take(games):
@@ -163,13 +167,13 @@ class Trainer:
         state, before = self.state, self.state.positions
         room = self.config.games and max(0, self.config.games - state.games)
         # Resigning before the first move, as at a hopeless komi, leaves nothing to learn from.
-        if games := [game for game in games if game.positions][:room]:
+        if games := [game for game in games if game.positions and game.size == self._window.size][:room]:
             records = join(games)
             state.games, state.positions = state.games + records.games, state.positions + records.positions
-            state.unsearched += records.positions - records.searched
             self._window.add(records, state.positions)
-            self._unsaved += games
-            self._observe(games)
+            if records.size == self.config.size:  # the smaller boards' games are learned from, but not kept
+                self._unsaved += games
+                self._observe(games)
         return state.positions - before
 
     def _observe(self, games: list[GameRecords]) -> None:
@@ -201,8 +205,7 @@ class Trainer:
         self._warnings = diagnose(state, self._recent_games, self._losses, self._unseen_losses, self._ratings)
 
     def _steps_owed(self) -> int:
-        state, learner = self.state, self.config.learner
-        return int((state.positions - state.unsearched) * learner.reuse / learner.batch) - state.steps
+        return int(self.state.positions * self.config.learner.reuse / self.config.learner.batch) - self.state.steps
 
     def _learn(self) -> None:
         config, state, steps_before = self.config, self.state, self.state.steps
@@ -226,12 +229,10 @@ class Trainer:
     def _candidate(self, new_steps: int | None = None) -> Model:
         """The learner's weights; or, given the steps since the model in use, a running average with that."""
         config, network = self.config, self._learner.snapshot()
-        span = config.learner.average_share * self.state.steps
+        span = config.selfplay.average_share * self.state.steps
         if new_steps and span:
-            for new, old in zip(network.state_dict().values(), self.model.network.state_dict().values(), strict=True):
-                if new.is_floating_point():
-                    new.lerp_(old, math.exp(-new_steps / span))
-        sample = self._window.sample(calibration_count(config.size), self._rng(_CALIBRATING, self.state.steps))
+            blend(network, self.model.network, math.exp(-new_steps / span))
+        sample = self._window.sample(calibration_count(self._window.size), self._rng(_CALIBRATING, self.state.steps))
         calibration = Positions(sample.planes, sample.komi)
         return Model(network, config.moves, calibration, config.for_model(), self.state.games)
 

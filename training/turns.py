@@ -20,6 +20,7 @@ class Orders(NamedTuple):
     """What a turn is played with."""
 
     model: Model
+    size: int
     resign_below: float
 
 
@@ -70,12 +71,13 @@ class LocalGames(GameSource):
         self._running: Future[list[GameRecords]] | None = None
         self._interrupted = threading.Event()
         self._selfplay: SelfPlay | None = None
+        self._size = self._earlier_evaluations = 0
         self._model: Model | None = None
         self._evaluator: Fp32Evaluator | None = None
 
     @property
     def evaluations(self) -> int:  # type: ignore[override]
-        return self._selfplay.evaluations if self._selfplay else 0
+        return self._earlier_evaluations + (selfplay.evaluations if (selfplay := self._selfplay) else 0)
 
     def play(self, orders: Orders, stop: Stop) -> list[GameRecords]:
         if self._background is None:
@@ -86,12 +88,14 @@ class LocalGames(GameSource):
 
     def _turn(self, orders: Orders, stop: Stop) -> list[GameRecords]:
         config, model = self._config, orders.model
-        if self._selfplay is None:
+        if self._selfplay is None or orders.size != self._size:
+            self._leave_board()
             own = config.selfplay.model_copy(update={"parallel_games": self._games})
-            self._selfplay = SelfPlay(model, config.size, config.search, config.game, own, self._threads, self._seed)
-            self._selfplay.restore(self._unfinished)
+            self._selfplay = SelfPlay(model, orders.size, config.search, config.game, own, self._threads, self._seed)
+            self._selfplay.restore([game for game in self._unfinished if game.size == orders.size])
+            self._size, self._model = orders.size, None
         if self._evaluator is None or model is not self._model:
-            self._evaluator = make_evaluator(model, config.size, self._device, reuse=self._evaluator)
+            self._evaluator = make_evaluator(model, orders.size, self._device, reuse=self._evaluator)
             self._model, self.evaluator_name = model, self._evaluator.name
         return self._selfplay.play_moves(self.moves, self._evaluator, orders.resign_below, stop)
 
@@ -104,5 +108,9 @@ class LocalGames(GameSource):
         self._interrupted.set()
         if self._background:
             self._background.shutdown()
-        if self._selfplay:
-            self._selfplay.close()
+        self._leave_board()
+
+    def _leave_board(self) -> None:
+        if selfplay := self._selfplay:
+            self._selfplay, self._earlier_evaluations = None, self.evaluations
+            selfplay.close()

@@ -143,18 +143,17 @@ class Search:
         evaluate: Evaluator,
         rng: np.random.Generator,
         *,
-        explore: bool | np.ndarray = False,
+        explore: bool = False,
         allowed: np.ndarray | None = None,
-        simulations: int | np.ndarray | None = None,
+        simulations: int | None = None,
         stop: Callable[[], bool] = lambda: False,
     ) -> SearchResult:
         """Search every game, from the subtrees that `advance` kept or else from nothing.
 
         `explore` adds noise at the root. `allowed` (bool [G, actions]) names a fresh root's moves.
         `simulations` replaces the config's number, which it may pass only if that is MAX_SIMULATIONS.
-        It and `explore` may be arrays, with an entry for each game. Once `stop` returns true, the search ends with
-        what it has. A game's log needs room for at least one more move, and the search uses that room; the games
-        themselves do not change.
+        Once `stop` returns true, the search ends with what it has. A game's log needs room for at
+        least one more move, and the search uses that room; the games themselves do not change.
         """
         count, actions = len(boards.positions), self.size**2 + 1
         self._check(boards)
@@ -210,11 +209,9 @@ class Search:
         if (positions["events"] >= boards.logs.shape[1]).any():
             raise ValueError("a game's log has no room for another move")
 
-    def _noise(self, rng: np.random.Generator, shape: tuple[int, int], explore: bool | np.ndarray) -> np.ndarray:
-        if not np.any(explore):
+    def _noise(self, rng: np.random.Generator, shape: tuple[int, int], explore: bool) -> np.ndarray:
+        if not explore:
             return np.zeros(shape, np.float32)
         if self._rules.gumbel:
-            noise = -np.log(rng.standard_exponential(shape, np.float32) + np.float32(1e-30))
-        else:
-            noise = rng.standard_gamma(self.config.noise_alpha * 19**2 / self.size**2, shape, np.float32)
-        return np.asarray(noise * np.reshape(explore, (-1, 1)))
+            return -np.log(rng.standard_exponential(shape, np.float32) + np.float32(1e-30))
+        return rng.standard_gamma(self.config.noise_alpha * 19**2 / self.size**2, shape, np.float32)

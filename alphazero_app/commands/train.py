@@ -29,7 +29,7 @@ class _Bar:
             layout = "{percentage:3.0f}%|{bar:10}| {desc}"
             self._bar = tqdm(total=1, bar_format=layout, mininterval=0 if sys.stderr.isatty() else 10, miniters=0)
         seconds, losses = progress.seconds, " ".join(f"{name} {loss:.2f}" for name, loss in progress.losses.items())
-        parts = [tqdm.format_interval(seconds), f"{progress.games:,} games"]
+        parts = [tqdm.format_interval(seconds), f"{progress.games:,} games", f"{progress.board}x{progress.board}"]
         parts += [f"Elo {progress.elo:+.0f}"] if progress.elo is not None else []
         parts += [f"{progress.evaluations / max(1, seconds):,.0f} evals/s", losses or progress.phase]
         self._bar.set_description_str(", ".join(parts), refresh=False)

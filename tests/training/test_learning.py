@@ -81,7 +81,7 @@ def test_targets_are_the_movers_and_turn_with_the_board(tiny_run):
     game = Game(5, finished.komi)
     for row, (colour, action) in enumerate(finished.moves):
         sign = 1 if colour == BLACK else -1
-        assert (upright.planes[row] == game.planes("rich")).all()
+        assert (upright.planes[row] == game.planes(config.network.planes)).all()
         assert (upright.value[row], upright.komi[row]) == (sign * np.sign(finished.score()), -sign * game.komi)
         assert (upright.ownership[row] == sign * finished.ownership().ravel()).all()
         assert upright.policy[row][game.legal_mask()].sum() == pytest.approx(1, abs=1e-5)

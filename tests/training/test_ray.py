@@ -87,7 +87,7 @@ def test_workers_wait_for_the_learner_and_late_games_are_left_out(cluster):
     config = plan_new_run(
         TINY | {"cluster.workers": 1, "cluster.max_staleness": 1, "selfplay.moves_per_turn": 200}, CPU, 1
     )
-    games, orders = RayGames(config, CPU, [0]), Orders(first_model(config), -2.0)
+    games, orders = RayGames(config, CPU, [0]), Orders(first_model(config), 5, -2.0)
     assert games.play(orders, lambda: False)
     assert games._fleet.busy == 1  # however long the learner takes, there is no more than this one turn
     for _ in range(2):

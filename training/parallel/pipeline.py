@@ -10,7 +10,6 @@ from torch.distributed.pipelining import PipelineStage, ScheduleGPipe
 
 from alphazero.devices import is_out_of_memory
 from alphazero.network import Network, computing_in
-from board.planes import plane_set
 from training.batches import Batch
 from training.config import LearningConfig
 from training.learner import Packed, as_tensors
@@ -61,39 +60,43 @@ class PipelineLearner(CrewLearner):
         self._owned = [[*each.parameters(), *each.buffers()] for each in slices]
         self._owned[0] += [network.komi_weights, *network.trunk.stem.parameters(), *network.trunk.stem.buffers()]
         self._owned[-1] += [*network.heads.parameters(), *network.heads.buffers()]
-        modules = [_Stage(network, layers, self._precision) for layers in slices[: crew.rank + 1]]
-        # Told no shapes, torch would find them by running on garbage, which batch norm would remember.
-        stage = PipelineStage(modules[-1], crew.rank, crew.size, crew.device, *self._examples(modules, config))
-        self._schedule = ScheduleGPipe(stage, self._microbatches, self._loss, scale_grads=False)
+        self._modules = [_Stage(network, layers, self._precision) for layers in slices[: crew.rank + 1]]
+        self._schedules: dict[tuple[int, ...], ScheduleGPipe] = {}
         self._is_behind = False
 
+    def _schedule_for(self, shape: tuple[int, ...]) -> ScheduleGPipe:
+        if shape not in self._schedules:
+            # Told no shapes, torch would find them by running on garbage, which batch norm would remember.
+            stage = PipelineStage(
+                self._modules[-1], self._crew.rank, self._crew.size, self._device, *self._examples(shape)
+            )
+            self._schedules[shape] = ScheduleGPipe(stage, self._microbatches, self._loss, scale_grads=False)
+        return self._schedules[shape]
+
     @torch.no_grad()
-    def _examples(self, modules: list[_Stage], config: LearningConfig) -> list[tuple[Tensor, ...]]:
-        """Of the last module's inputs and outputs, for one micro-batch."""
-        rows, size, depth = (
-            config.learner.batch // self._microbatches,
-            config.size,
-            plane_set(config.network.planes).depth,
-        )
-        planes = torch.zeros(rows, size, size, depth, dtype=torch.uint8, device=self._device)
-        flow: list[tuple[Tensor, ...]] = [(planes, torch.zeros(rows, device=self._device))]
+    def _examples(self, shape: tuple[int, ...]) -> list[tuple[Tensor, ...]]:
+        """Of this stage's inputs and outputs, for one micro-batch of planes of `shape`."""
+        planes = torch.zeros(shape[0] // self._microbatches, *shape[1:], dtype=torch.uint8, device=self._device)
+        flow: list[tuple[Tensor, ...]] = [(planes, torch.zeros(len(planes), device=self._device))]
         self.network.eval()
-        for module in modules:
+        for module in self._modules:
             flow.append((module(*flow[-1]).requires_grad_(),))
         self.network.train(self._mode)
         return flow[-2:]
 
     def step(self, examples: Batch[np.ndarray], rate_factor: float) -> None:
         last = self._crew.size - 1
-        shares = [(examples if rank in (0, last) else None, rate_factor) for rank in range(last + 1)]
+        shares = [
+            (examples if rank in (0, last) else None, examples.planes.shape, rate_factor) for rank in range(last + 1)
+        ]
         self._crew.scatter(self.NAME, "_step_stage", shares)
         self._is_behind = True
 
-    def _step_stage(self, examples: Batch[np.ndarray] | None, rate_factor: float) -> None:
+    def _step_stage(self, examples: Batch[np.ndarray] | None, shape: tuple[int, ...], rate_factor: float) -> None:
         self.network.zero_grad()
         self._latest: list[Tensor] = []
         try:
-            self._run_schedule(examples)
+            self._run(self._schedule_for(shape), examples)
         except RuntimeError as error:
             if not is_out_of_memory(error.__cause__ or error):
                 raise
@@ -106,15 +109,15 @@ class PipelineLearner(CrewLearner):
             for weights in [each for each in state if each.grad is None]:
                 del state[weights]  # a restore gave it the other slices' too
 
-    def _run_schedule(self, examples: Batch[np.ndarray] | None) -> None:
+    def _run(self, schedule: ScheduleGPipe, examples: Batch[np.ndarray] | None) -> None:
         if examples is None:
-            self._schedule.step()
+            schedule.step()
             return
         self._batch = batch = as_tensors(examples, self._device)
         if self._crew.rank == 0:
-            self._schedule.step(batch.planes, batch.komi)
+            schedule.step(batch.planes, batch.komi)
         else:
-            self._schedule.step(target=torch.arange(len(batch.komi), device=self._device), return_outputs=False)
+            schedule.step(target=torch.arange(len(batch.komi), device=self._device), return_outputs=False)
 
     def _loss(self, features: Tensor, rows: Tensor) -> Tensor:
         part = Batch(*(tensor[rows] for tensor in self._batch if tensor is not None))

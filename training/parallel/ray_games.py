@@ -27,6 +27,7 @@ class Turn(NamedTuple):
 class _Request(NamedTuple):
     version: int
     moves: int
+    size: int
 
 
 class Worker:
@@ -40,7 +41,7 @@ class Worker:
         if request.version != self._version:  # Ray's arrays are read-only
             self._version, self._model = request.version, Model.unpack(*copy.deepcopy(packed))
         self._games.moves, before = request.moves, self._games.evaluations
-        games = self._games.play(Orders(self._model, resign_below), lambda: False)
+        games = self._games.play(Orders(self._model, request.size, resign_below), lambda: False)
         return Turn(join(games) if games else None, self._games.evaluations - before, self._games.evaluator_name)
 
 
@@ -65,7 +66,7 @@ class RayGames(GameSource):
         while self._turns - first < max(1, self._fleet.alive) and not stop():
             games += self._collect(wait=not self._fleet.idle)
             while self._fleet.idle:
-                request = _Request(self._version, self._moves.get(self._fleet.idle[0], self._full_turn))
+                request = _Request(self._version, self._moves.get(self._fleet.idle[0], self._full_turn), orders.size)
                 self._fleet.send(lambda actor: actor.play.remote(request, self._packed, orders.resign_below), request)  # noqa: B023
         return games
 
