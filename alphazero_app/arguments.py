@@ -74,7 +74,7 @@ def _compression(add: Any, default_out: str) -> None:
 
 def _train(add: Any) -> None:
     """Train a bot by self-play. The same command again resumes."""
-    add("--recipe", metavar="NAME|FILE", help="default, gpu9, gpu19, board13, board19, zero, zero-paper or TOML")
+    add("--recipe", metavar="NAME|FILE", help="default, quick, gpu9, gpu19, board13, board19, zero or TOML")
     add("--size", type=int, metavar="N", help="of the board (default: 9)")
     add("--minutes", type=float, metavar="M", help="in all, over every resume (default: 10)")
     add("--games", type=int, metavar="N", help="stop at this many games; on the CPU such a run repeats exactly")

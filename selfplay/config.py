@@ -31,8 +31,8 @@ class SelfPlayConfig(Settings):
     parallel_games: int | None = Field(default=None, ge=1, le=16384)  # by default 32 a thread, more on a GPU
     moves_per_turn: int | None = Field(default=None, ge=1, le=1000)  # made in each game between bouts of learning
     overlap: bool | None = None  # play on while the learner works; by default, on a GPU
-    # Its weights are the learner's, averaged over about this share of the steps so far. Paper: 0.
-    average_share: float = Field(default=0.05, ge=0, le=1)
+    # Its weights are the learner's, averaged over about this share of the steps so far.
+    average_share: float = Field(default=0.0, ge=0, le=1)
     sampled_moves: int = Field(default=0, ge=0)  # opening moves drawn from the search's policy; paper: 30
     resign: bool = False  # paper: true
     played_out_share: float = Field(default=0.1, gt=0, le=1)  # of games, to measure wrong resignations

@@ -47,7 +47,7 @@ class SmallBoardsConfig(Settings):
 
     sizes: tuple[Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)], ...] = (5, 7)
     positions: tuple[Annotated[int, Field(ge=1)], ...] = (25_000, 175_000)
-    share: float = Field(default=0.6, ge=0, le=0.95)  # paper: 0
+    share: float = Field(default=0.0, ge=0, le=0.95)
 
 
 class GateConfig(Settings):
@@ -123,8 +123,6 @@ class FitConfig(LearningConfig):
 class RunConfig(LearningConfig):
     """Training by self-play."""
 
-    network: NetworkConfig = NetworkConfig(planes="tactical")
-    learner: LearnerConfig = LearnerConfig(batch=128)
     games: int | None = Field(default=None, ge=1)
     game: GameConfig = GameConfig()
     search: SearchConfig = SearchConfig()

@@ -78,11 +78,12 @@ def _training(bench: Workbench, folder: Path, recipe: str, minutes: float) -> It
     report = train(folder, recipe, minutes=minutes, **bench.options(lambda progress: progress.phase))
     bench.end_if_stopped()
     last, network, lines = report.progress, report.config.network, History.read(folder).metrics
-    first = next((line for line in lines if line["steps"] and line is not lines[-1]), {"seconds": 0, "evaluations": 0})
+    under_way = (line for line in lines[:-1] if line["steps"] and line["board"] == report.config.size)
+    first = next(under_way, {"seconds": 0, "evaluations": 0})
     rate = (last.evaluations - first["evaluations"]) / (last.seconds - first["seconds"])
     shape = f"`{recipe}`, {network.blocks} blocks of {network.filters}"
     yield last.steps > 0, f"{shape}: {last.games:,} games and {last.steps:,} steps in {last.seconds:.0f} s"
-    yield True, f"Evaluations a second with training going on, from the first step: {rate:,.0f}"
+    yield True, f"Evaluations a second with training going on, once on its own board: {rate:,.0f}"
     bench.show("playing GNU Go", 0)
     until = time.monotonic() + min(180, 90 * minutes)
     yield True, play_gnugo(folder, report.config, bench, _GNUGO_GAMES, until)

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from alphazero.storage import Format, load_arrays, read_json_lines
 from selfplay.ratings import Ratings, fit_ratings
 from selfplay.tally import Tally
@@ -14,7 +12,6 @@ from selfplay.tally import Tally
 CHECKPOINT_FORMAT = Format("checkpoint", 3)
 CHECKPOINT_NAME, METRICS_NAME = "checkpoint.safetensors", "metrics.jsonl"
 ANCHOR = 0  # the snapshot of the run's first model, whose Elo is 0
-_ADDED_IN_VERSION_3 = {"small_boards": {"share": 0.0}, "selfplay": {"average_share": 0.0}}
 
 
 class Snapshot(NamedTuple):
@@ -51,14 +48,6 @@ class RunState:
         self.snapshots, self.unrated = ([Snapshot(*each) for each in kind] for kind in (self.snapshots, self.unrated))
 
 
-def read_checkpoint(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-    """A run from before a method existed goes on without it."""
-    arrays, header = load_arrays(path, CHECKPOINT_FORMAT)
-    for group, settings in _ADDED_IN_VERSION_3.items():
-        header["config"][group] = settings | header["config"].get(group, {})
-    return arrays, header
-
-
 def rate_snapshots(snapshots: Sequence[Snapshot]) -> Ratings:
     tallies = {
         (number, int(rival)): Tally(*counts)
@@ -80,5 +69,5 @@ class History(NamedTuple):
         folder = Path(folder).expanduser()
         if not (folder / CHECKPOINT_NAME).is_file():
             raise ValueError(f"{folder} is not a run folder: it has no {CHECKPOINT_NAME}")
-        header = read_checkpoint(folder / CHECKPOINT_NAME)[1]
+        header = load_arrays(folder / CHECKPOINT_NAME, CHECKPOINT_FORMAT)[1]
         return cls(folder, header["config"], RunState(**header["state"]), read_json_lines(folder / METRICS_NAME))

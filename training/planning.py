@@ -15,7 +15,7 @@ from training.recipe import LIMITS, Config, Flat, build_config, flatten, laid_ov
 
 _FOR_THE_HARDWARE = ("cluster.", "selfplay.parallel_games", "selfplay.moves_per_turn", "selfplay.overlap")
 _FREE = ("storage.", "rating.", "validation.positions", *_FOR_THE_HARDWARE)  # a resume may change these
-_POSITIONS_PER_TURN, _FEWEST_CPU_MOVES = 2048, 8
+_POSITIONS_PER_TURN = 4096
 _WORK_PER_TURN = 2e12  # multiply-adds: a few seconds on two cores, so that checkpoints stay frequent
 _GPU_SPEED = 100  # in pairs of cores, roughly
 _FEWEST_WORKER_SIMULATIONS = 160  # for each game in a turn, or taking new weights would be most of a worker's time
@@ -68,7 +68,7 @@ def plan_new_run(asked: Flat, device: torch.device, threads: int) -> RunConfig:
         device, workers * config.cluster.threads or threads, config.size
     )
     work = games * config.search.simulations * first_model(config).network.multiply_adds(config.size)
-    per_turn, most_work = max(_POSITIONS_PER_TURN, _FEWEST_CPU_MOVES * games), _WORK_PER_TURN
+    per_turn, most_work = _POSITIONS_PER_TURN, _WORK_PER_TURN
     if device.type != "cpu":
         per_turn, most_work = max(_POSITIONS_PER_TURN, config.window.positions // 4), _GPU_SPEED * most_work
     fewest = _FEWEST_WORKER_SIMULATIONS // config.search.simulations if workers else 1

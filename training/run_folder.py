@@ -24,7 +24,7 @@ from board import Game
 from selfplay.records import GameRecords, join, split
 from training.config import RunConfig
 from training.game_store import GameStore
-from training.history import ANCHOR, CHECKPOINT_FORMAT, CHECKPOINT_NAME, METRICS_NAME, RunState, read_checkpoint
+from training.history import ANCHOR, CHECKPOINT_FORMAT, CHECKPOINT_NAME, METRICS_NAME, RunState
 
 _MOST_SAMPLES = 20
 
@@ -67,7 +67,7 @@ class RunFolder:
                 if path.exists():
                     raise ValueError(f"{self.path} holds {path.name} but no checkpoint; use another folder")
             return None
-        arrays, header = read_checkpoint(self.checkpoint)
+        arrays, header = load_arrays(self.checkpoint, CHECKPOINT_FORMAT)
         learner, games = under_prefix("learner", arrays), under_prefix("unfinished", arrays)
         return Checkpoint(
             RunConfig(**header["config"]),

@@ -1,7 +1,9 @@
 """Self-play workers and asynchronous learners, on a real local Ray."""
 
 import json
+import os
 import signal
+import socket
 import subprocess
 import time
 from pathlib import Path
@@ -14,7 +16,7 @@ import torch
 from alphazero.blocks import BLOCKS
 from alphazero.model import load_model
 from tests.helpers import COMMAND, CPU, TINY, TINY_OPTIONS, assert_no_game_twice, needs_posix
-from training import pretrain, train
+from training import health, pretrain, train
 from training.config import RunConfig
 from training.corpus import read_corpus
 from training.examples import Examples
@@ -94,6 +96,8 @@ def test_workers_wait_for_the_learner_and_late_games_are_left_out(cluster):
         games.play(orders := orders._replace(model=first_model(config)), lambda: True)
     assert games.play(orders, lambda: False) == [] and games.figures()["stale_games"] > 0
     assert games.play(orders, lambda: False) and games.figures()["most_staleness"] <= 1
+    sizes = [{game.size for game in games.play(orders._replace(size=3), lambda: False)} for _ in range(2)]
+    assert sizes == [{5}, {3}]
 
 
 def test_learners_with_no_staleness_equal_one_process_even_when_one_dies(cluster, tiny_run):
@@ -156,11 +160,11 @@ def test_a_local_ray_stays_on_loopback_and_a_signal_saves_and_leaves_nothing_run
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.2)
     family = [process, *process.children(recursive=True)]
-    sockets = [socket for each in family for socket in each.net_connections()]
-    assert sockets and all(socket.laddr.ip.removeprefix("::ffff:") in ("127.0.0.1", "::1") for socket in sockets)
+    sockets = [found for each in family for found in each.net_connections()]
+    assert sockets and all(each.laddr.ip.removeprefix("::ffff:") in ("127.0.0.1", "::1") for each in sockets)
     assert not any(word.endswith("dashboard.py") for each in family for word in each.cmdline())
     for each in family if how == "SIGINT" else [process]:  # Ctrl-C reaches the whole group
-        if each is process or (how == "SIGINT" and psutil.os.getpgid(each.pid) == process.pid):
+        if each is process or (how == "SIGINT" and os.getpgid(each.pid) == process.pid):
             each.send_signal(getattr(signal, how))
     out, errors = process.communicate(timeout=60)
     assert "The same command resumes" in out and "Traceback" not in errors
@@ -180,3 +184,26 @@ def test_a_mode_that_cannot_run_is_refused_with_nothing_written(settings, messag
     with pytest.raises(ValueError, match=message):
         train("run", settings=settings)
     assert not Path("run").exists()
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1:{port}", "127.0.0.1", "ray://127.0.0.1:{port}", "127.0.0.1:x"])
+def test_an_address_with_no_cluster_is_named_and_the_run_can_go_on_alone(address):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        cluster = {"cluster.workers": 1, "cluster.address": address.format(port=deaf.getsockname()[1])}
+        with pytest.raises(ConnectionError, match="cannot reach Ray"):
+            train("run", settings=TINY | cluster, games=5)
+    assert train("run", threads=1).progress.games == 5
+
+
+def test_a_run_with_no_room_on_the_cluster_warns_and_can_be_stopped(cluster, monkeypatch):
+    monkeypatch.setattr(health, "START_UP_SECONDS", 1)
+    seen, settings = set(), {"cluster.workers": 1, "cluster.threads": 8, "cluster.address": cluster.address}
+    report = train(
+        "run",
+        settings=TINY | settings,
+        minutes=1,
+        on_progress=lambda p: seen.update(p.warnings),
+        stop=lambda: bool(seen),
+    )
+    assert (seen, report.progress.phase) == ({"no_actors"}, "stopped")

@@ -175,7 +175,7 @@ def test_exported_arrays_agree_with_the_exported_sgf(tiny_run):
         assert arrays["action"][rows].tolist() == [action for _, action in game.moves]
         assert (arrays["outcome"][rows] * arrays["to_play"][rows] == np.sign(game.score())).all()
         game.undo()
-        assert (arrays["planes"][rows[-1]] == game.planes("tactical")).all()
+        assert (arrays["planes"][rows[-1]] == game.planes("rich")).all()
     with pytest.raises(ValueError, match="not empty"):
         export_games(tiny_run, "out")
 

@@ -8,11 +8,11 @@ from training import train
 from training.config import RunConfig
 from training.export import export_games
 from training.history import History, RunState
-from training.recipe import build_config
+from training.recipe import build_config, read_recipe
 from training.run_folder import RunFolder
 from training.small_boards import board_to_play
 
-LADDER = {"small_boards.sizes": [3, 4], "small_boards.positions": [500, 1500]}
+LADDER = {"small_boards.share": 0.6, "small_boards.sizes": [3, 4], "small_boards.positions": [500, 1500]}
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,10 @@ LADDER = {"small_boards.sizes": [3, 4], "small_boards.positions": [500, 1500]}
     ],
 )
 def test_the_board_follows_the_positions_and_the_time(settings, positions, time_gone, size):
-    config, state = build_config(RunConfig, {"minutes": 10} | settings), RunState(positions=positions)
+    config, state = (
+        build_config(RunConfig, read_recipe("quick") | {"minutes": 10} | settings),
+        RunState(positions=positions),
+    )
     assert board_to_play(config, state, time_gone) == size
     state.positions = 0
     assert board_to_play(config, state, 0) == size  # as when a run is extended

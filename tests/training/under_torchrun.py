@@ -49,6 +49,15 @@ def compare(crew, kind, rows, settings, fixed_norms=True):
     for batch in batches[1:]:
         alone.step(batch, 1.0)
         shared.step(batch, 1.0)
+    smaller = batches[
+        0
+    ]._replace(  # as when a run moves to another board
+        planes=batches[0].planes[:, :4, :4].copy(),
+        **{name: getattr(batches[0], name)[:, :17].copy() for name in ("considered", "policy")},
+        ownership=batches[0].ownership[:, :16].copy(),
+    )
+    for each in (alone, shared) if config.network.heads == "pooled" else ():
+        each.step(smaller._replace(considered=np.ones_like(smaller.considered)), 1.0)
     expected, actual = alone.pack()[0], shared.pack()[0]
     assert np.abs(expected["weights/trunk.stem.0.weight"] - start).max() > 0
     # With momentum and no decay, the optimizer's state is the sum of the gradients, so this compares those too.

@@ -127,7 +127,8 @@ class Crew:
     def follow(self) -> Any:
         """Obey until dismissed. Returns the leader's result, or None if its job failed."""
         # torchrun passes a signal to every process, and the leader needs them all in order to save.
-        previous = {number: signal.signal(number, signal.SIG_IGN) for number in (signal.SIGINT, signal.SIGTERM)}
+        numbers = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+        previous = {number: signal.signal(number, signal.SIG_IGN) for number in numbers}
         try:
             with _in_contact(), torch_threads(self.threads):
                 while True:

@@ -4,10 +4,12 @@ import contextlib
 import logging
 import os
 import signal
+import socket
 import threading
 from collections.abc import Iterator
 from typing import Any
 from unittest import mock
+from urllib.parse import urlsplit
 
 import torch
 
@@ -24,6 +26,7 @@ except ImportError:
     raise ValueError('cluster.workers and cluster.learners need Ray: pip install "alphazero-go[ray]"') from None
 
 _OBJECT_STORE_BYTES = 1_000_000_000  # Ray's own default is 30% of memory
+_KNOCK_SECONDS = 10
 Registries = tuple[dict[str, Any], ...]
 
 
@@ -51,6 +54,8 @@ def connected(config: ClusterConfig) -> Iterator[None]:
     if config.address is None:
         cores = (config.workers + config.learners) * config.threads
         options |= {"num_cpus": cores, "include_dashboard": False, "object_store_memory": _OBJECT_STORE_BYTES}
+    elif config.address != "auto":
+        _knock(config.address)
     with contextlib.nullcontext() if config.address else only_this_machine():
         ending = signal.getsignal(signal.SIGTERM)
         try:
@@ -63,6 +68,17 @@ def connected(config: ClusterConfig) -> Iterator[None]:
             yield
         finally:
             ray.shutdown()
+
+
+def _knock(address: str) -> None:
+    """Ray itself tries a wrong address for minutes."""
+    try:
+        parts = urlsplit(f"//{address}")
+        if parts.port is None or parts.path:
+            raise ValueError("it must be HOST:PORT, or auto")
+        socket.create_connection((parts.hostname, parts.port), _KNOCK_SECONDS).close()
+    except (OSError, ValueError) as error:
+        raise ConnectionError(f"cannot reach Ray at cluster.address {address!r}: {error}") from None
 
 
 def actor_resources(config: ClusterConfig, device: torch.device) -> dict[str, float]:

@@ -66,9 +66,12 @@ class RayGames(GameSource):
         while self._turns - first < max(1, self._fleet.alive) and not stop():
             games += self._collect(wait=not self._fleet.idle)
             while self._fleet.idle:
-                request = _Request(self._version, self._moves.get(self._fleet.idle[0], self._full_turn), orders.size)
-                self._fleet.send(lambda actor: actor.play.remote(request, self._packed, orders.resign_below), request)  # noqa: B023
+                self._ask_for_turn(orders)
         return games
+
+    def _ask_for_turn(self, orders: Orders) -> None:
+        request = _Request(self._version, self._moves.get(self._fleet.idle[0], self._full_turn), orders.size)
+        self._fleet.send(lambda actor: actor.play.remote(request, self._packed, orders.resign_below), request)
 
     @property
     def _full_turn(self) -> int:
