@@ -15,6 +15,7 @@ from alphazero.model import Model
 from alphazero.model_file import MODEL_NAME
 from alphazero.storage import (
     PARTIAL_SUFFIX,
+    load_arrays,
     save_arrays,
     under_prefix,
     with_prefix,
