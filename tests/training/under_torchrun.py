@@ -46,7 +46,8 @@ def compare(crew, kind, rows, settings, fixed_norms=True):
     shared = crew.build(CrewLearner.NAME, kind, network, config)
     shared.restore(*alone.pack())
     start = alone.pack()[0]["weights/trunk.stem.0.weight"].copy()
-    for batch in batches[1:]:
+    exact = config.optimizer.name != "muon"  # Muon rounds to bfloat16, which would compound over several steps
+    for batch in batches[1 : 3 if exact else 2]:
         alone.step(batch, 1.0)
         shared.step(batch, 1.0)
     smaller = batches[
@@ -56,15 +57,15 @@ def compare(crew, kind, rows, settings, fixed_norms=True):
         **{name: getattr(batches[0], name)[:, :17].copy() for name in ("considered", "policy")},
         ownership=batches[0].ownership[:, :16].copy(),
     )
-    for each in (alone, shared) if config.network.heads == "pooled" else ():
+    for each in (alone, shared) if exact and config.network.heads == "pooled" else ():
         each.step(smaller._replace(considered=np.ones_like(smaller.considered)), 1.0)
     expected, actual = alone.pack()[0], shared.pack()[0]
     assert np.abs(expected["weights/trunk.stem.0.weight"] - start).max() > 0
     # With momentum and no decay, the optimizer's state is the sum of the gradients, so this compares those too.
     assert actual.keys() == expected.keys()
-    tolerance = 2e-3 if config.optimizer.name == "muon" else 2e-4  # Muon rounds to bfloat16
+    tolerance = 2e-4 if exact else 2e-3
     for name in expected:
-        scale = 1 if config.optimizer.name == "muon" else np.abs(expected[name]).max()
+        scale = np.abs(expected[name]).max() if exact else 1
         np.testing.assert_allclose(actual[name], expected[name], atol=tolerance * scale + 1e-8, err_msg=name)
 
 

@@ -67,9 +67,8 @@ class PipelineLearner(CrewLearner):
     def _schedule_for(self, shape: tuple[int, ...]) -> ScheduleGPipe:
         if shape not in self._schedules:
             # Told no shapes, torch would find them by running on garbage, which batch norm would remember.
-            stage = PipelineStage(
-                self._modules[-1], self._crew.rank, self._crew.size, self._device, *self._examples(shape)
-            )
+            inputs, outputs = self._examples(shape)
+            stage = PipelineStage(self._modules[-1], self._crew.rank, self._crew.size, self._device, inputs, outputs)
             self._schedules[shape] = ScheduleGPipe(stage, self._microbatches, self._loss, scale_grads=False)
         return self._schedules[shape]
 
