@@ -5,6 +5,7 @@ import numpy as np
 from board.chains import add_stone, adjacent_chains, chain_key, remove_chain, remove_stone
 from board.jit import kernel, widen
 from board.position import (
+    BLACK,
     EDGE,
     EMPTY,
     NO_POINT,
@@ -12,6 +13,7 @@ from board.position import (
     RECENT_MOVES,
     SEEN_BITS,
     SIMPLE,
+    WHITE,
     ZOBRIST,
     Log,
     Position,
@@ -170,6 +172,17 @@ def set_stone(position: Position, log: Log, action: int, colour: int) -> None:
         add_stone(position, point, colour)
     position.past[point] = position.past[point] >> 2 << 2 | colour
     position.passes = 0
+
+
+@kernel
+def start_game(position: Position, log: Log, komi: float, handicap: np.ndarray) -> None:
+    """Clear the board, and set Black's `handicap` stones: int16 actions, of which negative ones are padding."""
+    clear(position)
+    position.komi = komi
+    for action in handicap:
+        if action >= 0:
+            set_stone(position, log, widen(action), widen(BLACK))
+            position.to_play = WHITE
 
 
 @kernel

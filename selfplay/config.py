@@ -7,14 +7,14 @@ from pydantic import Field
 from alphazero.settings import Settings
 from board.position import MAX_KOMI, Boards, new_boards
 
-MAX_HANDICAP = 9
+MAX_HANDICAP, MAX_MOVE_CAP = 9, 10
 
 
 class GameConfig(Settings):
     komi: float | None = Field(default=None, ge=-MAX_KOMI, le=MAX_KOMI)  # by default 7 up to 9x9, else 7.5
     ko: Literal["positional", "situational", "simple"] = "positional"
     suicide: bool = False
-    move_cap: float = Field(default=3.0, ge=1, le=10)  # in moves for each point of the board; paper: 2
+    move_cap: float = Field(default=3.0, ge=1, le=MAX_MOVE_CAP)  # in moves for each point of the board; paper: 2
     komi_spread: float = Field(default=2.0, ge=0, le=50)  # the standard deviation of komi; paper: 0
     handicap_share: float = Field(default=0.05, ge=0, le=1)  # paper: 0
     max_handicap: int = Field(default=4, ge=2, le=MAX_HANDICAP)
@@ -34,6 +34,8 @@ class SelfPlayConfig(Settings):
     # Its weights are the learner's, averaged over about this share of the steps so far.
     average_share: float = Field(default=0.0, ge=0, le=1)
     sampled_moves: int = Field(default=0, ge=0)  # opening moves drawn from the search's policy; paper: 30
+    # A game ends, with the network's count, once the mean of 1 - |ownership| is under this.
+    settled_doubt: float = Field(default=0.0, ge=0, le=0.5)
     resign: bool = False  # paper: true
-    played_out_share: float = Field(default=0.1, gt=0, le=1)  # of games, to measure wrong resignations
+    played_out_share: float = Field(default=0.1, gt=0, le=1)  # of games, which are neither resigned nor settled
     resign_error: float = Field(default=0.05, gt=0, lt=1)

@@ -9,6 +9,7 @@ from alphazero.evaluation import Evaluator
 from alphazero.model import Model
 from alphazero.search import Search, SearchConfig
 from selfplay.config import GameConfig, SelfPlayConfig
+from selfplay.judging import Ownership
 from selfplay.records import GameRecords
 from selfplay.resignation import NEVER
 from selfplay.threads import Stop, Threads
@@ -61,12 +62,17 @@ class SelfPlay:
         return sum(worker.search.evaluations for worker in self._workers)
 
     def play_moves(
-        self, moves: int, evaluate: Evaluator, resign_below: float = NEVER, stop: Stop = lambda: False
+        self,
+        moves: int,
+        evaluate: Evaluator,
+        resign_below: float = NEVER,
+        stop: Stop = lambda: False,
+        ownership: Ownership | None = None,
     ) -> list[GameRecords]:
-        """Make `moves` moves in every game, and return those that ended."""
+        """Make `moves` moves in every game, and return those that ended. Without `ownership`, none is settled."""
 
         def job(index: int, stop: Stop) -> list[GameRecords]:
-            return self._workers[index].play_moves(moves, evaluate, self._rngs[index], resign_below, stop)
+            return self._workers[index].play_moves(moves, evaluate, ownership, self._rngs[index], resign_below, stop)
 
         return [game for games in self._threads.run_each(job, stop) for game in games]
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from board import Game
+from board.scoring import format_score
 from selfplay.config import GameConfig
 
-COUNTED, RESIGNED, UNFINISHED = range(3)
+COUNTED, RESIGNED, UNFINISHED, SETTLED = range(4)  # a SETTLED game was counted early, by the network
 POLICY_UNIT = 65535  # a policy weight of 1
 
 
@@ -21,8 +22,8 @@ class GameRecords(NamedTuple):
     length: np.ndarray  # int32 [G]
     ending: np.ndarray  # int8 [G]
     outcome: np.ndarray  # int8 [G]: 1 if Black won, -1 if White did, else 0
-    played_out: np.ndarray  # bool [G]: resignation was turned off
-    ownership: np.ndarray  # int8 [G, area], 1 for Black; meaningful where COUNTED
+    played_out: np.ndarray  # bool [G]: it could be neither resigned nor settled
+    ownership: np.ndarray  # int8 [G, area], 1 for Black; meaningless where RESIGNED
     actions: np.ndarray  # int16 [M]
     values: np.ndarray  # float32 [M]: the search's value of the move played, for its player
     outlook: np.ndarray  # float32 [M]: the higher of the root's value and its best move's
@@ -83,4 +84,6 @@ def to_game(record: GameRecords, size: int, config: GameConfig) -> Game:
     game.play_all(record.actions)
     if record.ending[0] == RESIGNED:
         game.resign()
+    elif record.ending[0] == SETTLED:
+        game.declare(format_score(float(record.ownership.sum()) - game.komi))
     return game

@@ -6,15 +6,16 @@ import numpy as np
 
 from alphazero.evaluation import Evaluator
 from alphazero.search import Search, SearchResult
-from board import BLACK, WHITE
 from board.jit import kernel
-from board.position import MAX_KOMI, NO_ACTION, Boards, clear, default_komi
-from board.rules import is_over, play, set_stone
+from board.position import MAX_KOMI, NO_ACTION, Boards, default_komi
+from board.rules import is_over, play, start_game
 from board.scoring import area_score, scoring_scratch, sign_for
 from selfplay.config import MAX_HANDICAP, GameConfig, SelfPlayConfig
-from selfplay.records import COUNTED, POLICY_UNIT, RESIGNED, UNFINISHED, GameRecords
+from selfplay.judging import Judge, Ownership
+from selfplay.records import COUNTED, POLICY_UNIT, RESIGNED, SETTLED, UNFINISHED, GameRecords
 
 SMALLEST_TARGET = POLICY_UNIT // 2000  # smaller policy weights are not stored
+_JUDGE_EVERY = 3  # moves
 _WIDE_KOMI_SHARE, _WIDE_KOMI_FACTOR = 0.1, 4  # a few games go far from the usual komi
 
 
@@ -37,12 +38,19 @@ class Worker:
         self._played_out = np.zeros(count, bool)
         self._values, self._outlook = np.zeros((2, count, moves), np.float32)
         self._policies = np.zeros((count, moves, area + 1), np.uint16)
-        self._scratch = scoring_scratch()
+        self._scratch, self._moves_made = scoring_scratch(), 0
+        self._judge = Judge(search.planes, self.size, config.settled_doubt)
         for slot in range(count):
             self._start_new_game(slot, rng)
 
     def play_moves(
-        self, moves: int, evaluate: Evaluator, rng: np.random.Generator, resign_below: float, stop: Callable[[], bool]
+        self,
+        moves: int,
+        evaluate: Evaluator,
+        ownership: Ownership | None,
+        rng: np.random.Generator,
+        resign_below: float,
+        stop: Callable[[], bool],
     ) -> list[GameRecords]:
         """Make `moves` moves in every game, or fewer once `stop` is true. Returns the games that ended."""
         finished = []
@@ -53,8 +61,13 @@ class Worker:
             actions = self._choose(result, rng)
             resigning = (self._note_targets(result, actions) < resign_below) & ~self._played_out
             _play_all(self.boards, actions, ended := resigning.copy())
-            for slot in np.flatnonzero(ended).tolist():
-                finished.append(self._record(slot, RESIGNED if resigning[slot] else COUNTED))
+            self._moves_made += 1
+            settled = {}
+            if ownership and self.config.settled_doubt and self._moves_made % _JUDGE_EVERY == 0:
+                settled = self._judge.settled(self.boards, ~ended & ~self._played_out, ownership)
+            for slot in [*np.flatnonzero(ended).tolist(), *settled]:
+                ending = SETTLED if slot in settled else RESIGNED if resigning[slot] else COUNTED
+                finished.append(self._record(slot, ending, settled.get(slot)))
                 self._start_new_game(slot, rng)
                 actions[slot] = NO_ACTION
             self.search.advance(actions)
@@ -65,7 +78,7 @@ class Worker:
 
     def restore(self, slot: int, game: GameRecords) -> None:
         """Go on in `slot` with one of the games that `unfinished` returned."""
-        self._set_up(slot, game.komi[0], game.handicap[0][game.handicap[0] >= 0], game.played_out[0])
+        self._set_up(slot, game.komi[0], game.handicap[0], game.played_out[0])
         position, log = self._games[slot]
         for action in game.actions.tolist():
             play(position, log, action, position["to_play"])
@@ -100,7 +113,8 @@ class Worker:
         elif rules.komi_spread:
             spread = rules.komi_spread * (_WIDE_KOMI_FACTOR if rng.random() < _WIDE_KOMI_SHARE else 1)
             komi += round(2 * rng.normal(0, spread)) / 2
-        played_out = not self.config.resign or rng.random() < self.config.played_out_share
+        may_end_early = self.config.resign or self.config.settled_doubt
+        played_out = not may_end_early or rng.random() < self.config.played_out_share
         self._set_up(slot, np.clip(komi, -MAX_KOMI, MAX_KOMI), stones, played_out)
 
     def _handicap_stones(self, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -110,20 +124,21 @@ class Worker:
 
     def _set_up(self, slot: int, komi: float, stones: np.ndarray, played_out: bool) -> None:
         position, log = self._games[slot]
-        clear(position)
-        for action in stones.tolist():
-            set_stone(position, log, action, BLACK)
-        position["komi"], position["to_play"] = komi, WHITE if len(stones) else BLACK
+        start_game(position, log, float(komi), stones.astype(np.int16))
         self._played_out[slot] = played_out
         self._policies[slot] = 0
 
-    def _record(self, slot: int, ending: int) -> GameRecords:
+    def _record(self, slot: int, ending: int, owners: np.ndarray | None = None) -> GameRecords:
         position, log = self._games[slot]
         length, events = position["moves"], log["action"][: position["events"]]
         handicap, ownership = np.full((1, MAX_HANDICAP), NO_ACTION, np.int16), np.zeros((1, self.size**2), np.int8)
         stones = len(events) - length
         handicap[0, :stones] = events[:stones]
-        score = area_score(position, self._scratch, ownership[0])
+        if owners is None:
+            area_score(position, self._scratch, ownership[0])
+        else:
+            ownership[0] = owners
+        score = ownership.sum() - position["komi"]
         outcome = -sign_for(position["to_play"]) if ending == RESIGNED else np.sign(score)
         policies = self._policies[slot, :length]
         stored = policies >= SMALLEST_TARGET

@@ -7,10 +7,9 @@ import numpy as np
 from board.jit import kernel, widen
 from board.move_rule import narrow_moves
 from board.planes import EncodingSpace, encode, komi_for_mover
-from board.position import BLACK, WHITE, Log, Position, clear
-from board.rules import legal_moves, play, set_stone
+from board.rules import legal_moves, play, start_game
 from board.scoring import sign_for
-from selfplay.records import COUNTED, GameRecords, starts
+from selfplay.records import RESIGNED, GameRecords, starts
 
 Array = TypeVar("Array")
 
@@ -69,18 +68,6 @@ def empty_batch(count: int, size: int, depth: int) -> Batch[np.ndarray]:
 
 
 @kernel
-def _replay(records: GameRecords, game: int, first: int, move: int, position: Position, log: Log) -> None:
-    clear(position)
-    position.komi = records.komi[game]
-    for action in records.handicap[game]:
-        if action >= 0:
-            set_stone(position, log, widen(action), widen(BLACK))
-            position.to_play = WHITE
-    for earlier in range(first, move):
-        play(position, log, widen(records.actions[earlier]), position.to_play)
-
-
-@kernel
 def _lambda_return(values: np.ndarray, move: int, end: int, outcome: float, decay: float) -> float:
     """The search's values from `move` on, fading into the game's outcome, all for the mover."""
     total, weight, sign = 0.0, 1.0, 1.0
@@ -96,7 +83,9 @@ def fill_batch(source: IndexedRecords, shop: Workshop, picks: np.ndarray, out: B
     records, position, log, mask = source.records, shop.position[0], shop.log, shop.mask
     for pick in range(len(picks)):
         row, game, move, order = picks[pick, 0], picks[pick, 1], picks[pick, 2], shop.symmetries[picks[pick, 3]]
-        _replay(records, game, source.first_move[game], move, position, log)
+        start_game(position, log, records.komi[game], records.handicap[game])
+        for earlier in range(source.first_move[game], move):
+            play(position, log, widen(records.actions[earlier]), position.to_play)
         legal_moves(position, log, mask)
         encode(position, mask, shop.planes, order, shop.space, out.planes[row])
         if shop.mask_policy:
@@ -115,4 +104,4 @@ def fill_batch(source: IndexedRecords, shop: Workshop, picks: np.ndarray, out: B
             out.ownership[row, order[action]] = sign * records.ownership[game, action]
         end, outcome = source.first_move[game + 1], sign * records.outcome[game]
         out.value[row] = _lambda_return(records.values, move, end, outcome, shop.value_lambda)
-        out.komi[row], out.counted[row] = komi_for_mover(position), records.ending[game] == COUNTED
+        out.komi[row], out.counted[row] = komi_for_mover(position), records.ending[game] != RESIGNED

@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 
 from selfplay.ratings import Ratings
-from selfplay.records import RESIGNED, GameRecords
+from selfplay.records import COUNTED, RESIGNED, SETTLED, GameRecords
 from training.history import RunState
 
 RECENT_GAMES = 200
@@ -38,9 +38,10 @@ class RecentGames:
     def figures(self) -> dict[str, float]:
         """The mean length, and the shares of each kind of game."""
         lengths, outcomes, endings, _ = np.array(self._games).T
-        short = (lengths < self._area / 2) & (endings != RESIGNED)
+        short = (lengths < self._area / 2) & (endings == COUNTED)
         figures = {"mean_length": lengths, "black_wins": outcomes > 0, "white_wins": outcomes < 0, "short": short}
-        return {name: round(float(v.mean()), 3) for name, v in (figures | {"resigned": endings == RESIGNED}).items()}
+        shares = {"resigned": endings == RESIGNED, "settled": endings == SETTLED}
+        return {name: round(float(v.mean()), 3) for name, v in (figures | shares).items()}
 
     def first_moves(self) -> list[int]:
         """How often each point began an even game."""

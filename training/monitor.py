@@ -26,7 +26,7 @@ class Progress(NamedTuple):
     evaluator: str
     losses: dict[str, float]
     unseen_losses: dict[str, float]  # on new games, before they are learned from
-    recent_games: dict[str, float]  # mean_length, and the shares black_wins, white_wins, short and resigned
+    recent_games: dict[str, float]  # mean_length; the shares black_wins, white_wins, short, resigned and settled
     resign_below: float | None
     wrong_resignations: float | None  # of those that played-out games would have made
     elo: float | None  # of the last model rated, above the run's first

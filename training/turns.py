@@ -97,7 +97,8 @@ class LocalGames(GameSource):
         if self._evaluator is None or model is not self._model:
             self._evaluator = make_evaluator(model, orders.size, self._device, reuse=self._evaluator)
             self._model, self.evaluator_name = model, self._evaluator.name
-        return self._selfplay.play_moves(self.moves, self._evaluator, orders.resign_below, stop)
+        ownership = self._evaluator.ownership if model.predicts_score else None
+        return self._selfplay.play_moves(self.moves, self._evaluator, orders.resign_below, stop, ownership)
 
     def pause(self) -> tuple[list[GameRecords], list[GameRecords]]:
         running, self._running = self._running, None

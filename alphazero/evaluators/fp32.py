@@ -1,5 +1,7 @@
 """The plain evaluator, which the faster ones extend and are checked against."""
 
+from typing import cast
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -57,6 +59,14 @@ class Fp32Evaluator:
 
     def run(self, planes: Tensor, komi: Tensor) -> np.ndarray:
         return join_outputs(self.predict(planes, komi)).cpu().numpy()
+
+    @torch.inference_mode()
+    def ownership(self, planes: np.ndarray, komi: np.ndarray) -> np.ndarray:
+        """float32 [B, area], 1 for the mover. The network must have that head."""
+        step = max(1, self.chunk_points // planes.shape[1] ** 2)
+        parts = zip(torch.from_numpy(planes).split(step), torch.from_numpy(komi).split(step), strict=True)
+        logits = [cast(Tensor, self.predict(*part).ownership_logits) for part in parts]
+        return torch.cat(logits).tanh().cpu().numpy()
 
     def predict(self, planes: Tensor, komi: Tensor) -> Prediction:
         """Every head's output, in one pass, on the evaluator's device."""

@@ -84,6 +84,10 @@ class HalfEvaluator(Fp32Evaluator):
         with DEVICE_LOCK:
             return super().run(planes, komi)
 
+    def ownership(self, planes: np.ndarray, komi: np.ndarray) -> np.ndarray:
+        with DEVICE_LOCK:
+            return super().ownership(planes, komi)
+
     def _run_half(self, planes: Tensor, komi: Tensor) -> np.ndarray:
         with DEVICE_LOCK:
             return self._forward(planes.to(self.device), komi.to(self.device)).cpu().numpy()

@@ -116,14 +116,11 @@ class Int8Evaluator(Fp32Evaluator):
 
         return step
 
-    def run(self, planes: Tensor, komi: Tensor) -> np.ndarray:
+    def predict(self, planes: Tensor, komi: Tensor) -> Prediction:
         count = len(planes)
         if count > BATCH_STEP and count % BATCH_STEP:  # oneDNN compiles kernels for each batch size
             padded = torch.arange(count + -count % BATCH_STEP) % count
             planes, komi = planes.index_select(0, padded), komi.index_select(0, padded)
-        return super().run(planes, komi)[:count]
-
-    def predict(self, planes: Tensor, komi: Tensor) -> Prediction:
         tensors = {PLANES: planes.permute(0, 3, 1, 2)}
         if self.network.config.komi_input:
             row = torch.outer(komi, self._komi_bytes).add_(128.5).clamp_(0, 255).to(torch.uint8)
@@ -132,9 +129,9 @@ class Int8Evaluator(Fp32Evaluator):
             tensors[output] = step(tensors)
             for name in spent:
                 del tensors[name]
-        scale, features = self._scales[output], tensors[output].float()
+        scale, features = self._scales[output], tensors[output][:count].float()
         features = (features.sub_(scale.zero) if scale.zero else features).mul_(scale.step)
-        prediction: Prediction = self.network.heads(features, komi)
+        prediction: Prediction = self.network.heads(features, komi[:count])
         return prediction
 
 

@@ -95,7 +95,7 @@ class Search:
         rollouts: RolloutConfig | None = None,
         odds: np.ndarray | None = None,
     ) -> None:
-        self.config, self.size = config, size
+        self.config, self.planes, self.size = config, planes, size
         self.evaluations = 0
         self._advanced = False
         actions, gumbel, (code, depth) = size * size + 1, config.root == "gumbel", plane_set(planes)
