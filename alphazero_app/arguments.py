@@ -74,9 +74,9 @@ def _compression(add: Any, default_out: str) -> None:
 
 def _train(add: Any) -> None:
     """Train a bot by self-play. The same command again resumes."""
-    add("--recipe", metavar="NAME|FILE", help="default, quick, gpu9, gpu19, board13, board19, zero or TOML")
+    add("--recipe", metavar="NAME|FILE", help="such as hour, night, gpu9, board19, zero or a TOML file")
     add("--size", type=int, metavar="N", help="of the board (default: 9)")
-    add("--minutes", type=float, metavar="M", help="in all, over every resume (default: 10)")
+    add("--minutes", type=float, metavar="M", help="in all, over every resume; it sizes the network (default: 10)")
     add("--games", type=int, metavar="N", help="stop at this many games; on the CPU such a run repeats exactly")
     add("--out", metavar="DIR", help="the run's folder (default: runs/RECIPE-NxN)")
     add("--seed", type=int, metavar="S")
@@ -264,9 +264,10 @@ def _qlearn(add: Any) -> None:
 
 
 def _bench(add: Any) -> None:
-    """Measure this machine's speed at self-play and at thinking."""
+    """Measure this machine's speed at self-play and at thinking, beside any rivals that are here."""
     add("--size", type=int, default=9, metavar="N")
     add("--seconds", type=float, default=2.0, metavar="S", help="for each measurement (default: 2)")
+    add("--katago", nargs=2, metavar=("PROGRAM", "NETWORK"), help="also time its CPU build, with g170-b6c96")
     add("--json", action="store_true", help="print one JSON object")
     _compute(add)
 

@@ -1,4 +1,4 @@
-"""The default run against GNU Go level 10: three seeds, 40 games each at 400 visits. It resumes."""
+"""Default runs against GNU Go level 10 and any other player, at 400 visits. It resumes."""
 
 import argparse
 from pathlib import Path
@@ -11,17 +11,23 @@ from selfplay.tally import Tally
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=10)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[21, 22, 23])
+    parser.add_argument("--games", type=int, default=40, help="for each seed and rival")
+    parser.add_argument("--rival", action="append", default=[], metavar="PLAYER")
     parser.add_argument("--out", type=Path, default=Path("runs/strength"))
-    options, tallies = parser.parse_args(), []
+    options = parser.parse_args()
+    tallies: dict[str, list[Tally]] = {rival: [] for rival in ("gnugo", *options.rival)}
     for seed in options.seeds:
-        run = options.out / f"seed-{seed}"
+        run = options.out / f"minutes-{options.minutes:g}-seed-{seed}"
         peak, lines = train("--out", run, "--seed", seed, "--minutes", options.minutes), metrics(run)
-        tallies.append(match(run, "gnugo", "--games", 40, "--seed", 100 + seed, "--out", options.out / f"match-{seed}"))
         last, warnings = lines[-1], {name for line in lines for name in line["warnings"]}
-        print(f"seed {seed}: {tallies[-1]}; {last['games']:,} self-play games, peak {peak:.0f} MB,", end=" ")
-        print(f"{last['rating_seconds'] / last['seconds']:.1%} rating, warnings: {warnings or 'none'}", flush=True)
-    print(f"in all: {Tally(*map(sum, zip(*tallies, strict=True)))}")
+        print(f"seed {seed}: {last['games']:,} self-play games, peak {peak:.0f} MB,", end=" ")
+        print(f"{last['rating_seconds'] / last['seconds']:.1%} rating, warnings: {warnings or 'none'}")
+        for number, (rival, found) in enumerate(tallies.items()):
+            found.append(match(run, rival, "--games", options.games, "--seed", 100 + seed, "--out", f"{run}-{number}"))
+            print(f"  against {rival[:20]}: {found[-1]}", flush=True)
+    for rival, found in tallies.items():
+        print(f"in all, against {rival[:20]}: {Tally(*map(sum, zip(*found, strict=True)))}")
 
 
 if __name__ == "__main__":

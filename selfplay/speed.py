@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -49,17 +50,21 @@ def reference_network(size: int) -> Model:
     return Model(Network(NetworkConfig(blocks=6, filters=96), size).eval(), MoveRule())
 
 
+def rate(work: Callable[[], int], seconds: float) -> float:
+    """How much `work` does in a second, by its own count, once it is warm."""
+    work()
+    started, done = time.perf_counter(), 0
+    while (elapsed := time.perf_counter() - started) < seconds or not done:
+        done += work()
+    return done / elapsed
+
+
 def batch_rate(model: Model, size: int, threads: int, seconds: float, evaluate: Evaluator | None = None) -> float:
     """Evaluations a second on full batches with no search: by `evaluate`, or else in eager fp32 on the CPU."""
     planes, komi = (np.resize(array, (_BATCH, *array.shape[1:])) for array in calibration_positions(model, size))
     run = evaluate or (lambda *arrays: model.network(*map(torch.from_numpy, arrays)))
     with torch_threads(threads), torch.inference_mode():
-        run(planes, komi)
-        started, batches = time.perf_counter(), 0
-        while (elapsed := time.perf_counter() - started) < seconds or not batches:
-            run(planes, komi)
-            batches += 1
-    return batches * _BATCH / elapsed
+        return rate(lambda: len(run(planes, komi).value), seconds)
 
 
 def selfplay_rate(
@@ -92,7 +97,7 @@ def speed_figures(size: int, device: torch.device, threads: int, seconds: float)
     """The evaluator's name, and the shipped model's speeds, each measured for `seconds`."""
     game, model, reference = Game(size), load_model(best_shipped(size)), reference_network(9)
     fastest = make_evaluator(model, size, device)
-    rate, outside = selfplay_rate(model, size, threads, seconds, fastest)
+    playing, outside = selfplay_rate(model, size, threads, seconds, fastest)
     eager = batch_rate(model, size, threads, seconds)
     free = _FreeEvaluator(model, size, _FREE_GAMES * SearchConfig().considered)
     alone = selfplay_rate(model, size, 1, seconds, free, _FREE_GAMES)[0]
@@ -102,9 +107,9 @@ def speed_figures(size: int, device: torch.device, threads: int, seconds: float)
     visits = bot.analyse(game, seconds=seconds).visits / (time.perf_counter() - started)
     yardstick = batch_rate(reference, 9, threads, seconds, make_evaluator(reference, 9, device))
     return fastest.name, {
-        "selfplay_evaluations_per_second": Figure(round(rate), "Self-play, evaluations a second"),
+        "selfplay_evaluations_per_second": Figure(round(playing), "Self-play, evaluations a second"),
         "eager_fp32_evaluations_per_second": Figure(round(eager), "The same network in eager fp32, no search"),
-        "speedup": Figure(round(rate / eager, 2), "Self-play against eager fp32"),
+        "speedup": Figure(round(playing / eager, 2), "Self-play against eager fp32"),
         "outside_network_share": Figure(round(outside, 3), "Share of self-play outside the network"),
         "search_alone_per_second": Figure(round(alone), "Self-play on one core, with a free network"),
         "one_game_visits_per_second": Figure(round(visits), "One game, visits a second"),

@@ -3,7 +3,6 @@
 Both search the same positions from a fresh tree. KataGo gets its best number of threads.
 """
 
-import argparse
 import contextlib
 import dataclasses
 import re
@@ -11,17 +10,17 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import COMMAND
-
-from alphazero.devices import pick_threads
-from alphazero.model import load_model
+from alphazero.growing import grow_into
+from alphazero.model import Model, load_model
+from alphazero.model_file import MODEL_NAME
+from alphazero.network import Network
+from alphazero_app.console import our_command
 from board import Game
 from selfplay import Bot
 from selfplay.engine_process import EngineProcess
-from selfplay.speed import reference_network
 
-SECONDS = 1.5
-KATAGO_CONFIG = f"""logAllGTPCommunication = false
+# With symmetry pruning, the visits of each symmetric move would be printed twice.
+_CONFIG = """logAllGTPCommunication = false
 logSearchInfo = false
 logToStderr = false
 koRule = POSITIONAL
@@ -36,34 +35,30 @@ allowResignation = false
 resignThreshold = -0.99
 ponderingEnabled = false
 lagBuffer = 0
-maxTime = {SECONDS}
+useGraphSearch = false
+rootSymmetryPruning = false
 searchFactorAfterOnePass = 1
 searchFactorAfterTwoPass = 1
 """
 
 
-def padded_model():
-    """The shipped model, padded with zeros to 6x96: that network's cost, with a trained one's narrow search."""
-    small, large = load_model("go9"), reference_network(9).network
-    weights = small.network.state_dict()
-    for name, tensor in large.state_dict().items():
-        tensor.fill_(name.endswith("running_var"))
-        if name == "heads.summary.0.weight":  # its last two inputs follow the channels
-            tensor[:, :32], tensor[:, -2:] = weights[name][:, :32], weights[name][:, -2:]
-        elif name in weights:
-            tensor[tuple(map(slice, weights[name].shape))] = weights[name]
+def _grown_model() -> Model:
+    """The shipped model, grown to 6x96: that network's cost, with a trained one's narrow search."""
+    small = load_model("go9")
+    large = Network(small.network.config.model_copy(update={"blocks": 6, "filters": 96}), 9).eval()
+    grow_into(large, small.network)
     return dataclasses.replace(small, network=large)
 
 
-def positions(size: int) -> list[Game]:
-    game, bot, found = Game(size), Bot(level=3, seed=0), []
+def _positions(size: int) -> list[Game]:
+    game, bot, found = Game(size), Bot(level=3, seed=0), list[Game]()
     for number in range(size * size // 2):
-        found += [game.copy()] if number % (size * size // 8) == 2 else []
+        found += [game.copy()] if number % max(2, size * size // 8) == 1 else []
         game.play(bot.move(game))
     return found
 
 
-def visits_a_second(command: list[str], games: list[Game], clock: str) -> float:
+def _visits_a_second(command: list[str], games: list[Game], clock: str) -> float:
     visits, seconds = 0, 0.0
     with contextlib.closing(EngineProcess(command)) as engine:
         for game in games:
@@ -77,25 +72,17 @@ def visits_a_second(command: list[str], games: list[Game], clock: str) -> float:
     return visits / seconds
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("katago", help="the program")
-    parser.add_argument("network", help="its g170-b6c96 file")
-    options, cores = parser.parse_args(), pick_threads()
+def visit_rates(program: str, network: str, size: int, cores: int, seconds: float) -> tuple[float, float]:
+    """Ours and KataGo's, with `seconds` for each position. `network` is its g170-b6c96 file."""
+    if not Path(network).is_file():
+        raise ValueError(f"{network} is not a file")
+    games, rivals = _positions(size), []
     with tempfile.TemporaryDirectory() as folder:
-        padded_model().save(Path(folder, "model.safetensors"))
-        (config := Path(folder, "katago.cfg")).write_text(KATAGO_CONFIG)
-        for size in (9, 19):
-            games, rivals = positions(size), {}
-            for threads in (cores, 2 * cores, 4 * cores):
-                settings = f"numSearchThreads={threads},numEigenThreadsPerModel={cores},useGraphSearch=false"
-                settings += ",rootSymmetryPruning=false"  # or each symmetric move's visits are printed twice
-                katago = [options.katago, "gtp", "-model", options.network, "-config", str(config)]
-                rivals[threads] = visits_a_second([*katago, "-override-config", settings], games, "clear_cache")
-            ours = [*COMMAND, "gtp", "--model", folder, "--lag=0"]
-            rate, best = visits_a_second(ours, games, f"time_settings 0 {SECONDS} 1"), max(rivals.values())
-            print(f"{size}x{size}: ours {rate:,.0f}, KataGo {best:,.0f}: {rate / best:.1f}x", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        (config := Path(folder, "katago.cfg")).write_text(f"{_CONFIG}maxTime = {seconds}\nlogDir = {folder}\n")
+        for threads in (cores, 2 * cores, 4 * cores):
+            settings = f"numSearchThreads={threads},numEigenThreadsPerModel={cores}"
+            katago = [program, "gtp", "-model", network, "-config", str(config), "-override-config", settings]
+            rivals.append(_visits_a_second(katago, games, "clear_cache"))
+        _grown_model().save(Path(folder, MODEL_NAME))
+        ours = [*our_command(), "gtp", "--model", folder, "--lag=0", "--device=cpu", f"--threads={cores}"]
+        return _visits_a_second(ours, games, f"time_settings 0 {seconds} 1"), max(rivals)

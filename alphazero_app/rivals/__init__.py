@@ -1,0 +1,1 @@
+"""Our speed beside that of other programs, on the same cores and in the same run."""
