@@ -1,3 +1,3 @@
 """The command line, the GTP engine, the analysis protocol and the web page."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"

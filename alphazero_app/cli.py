@@ -40,7 +40,7 @@ def _follow_if_not_leader(options: Namespace) -> None:
     if crew_size() > 1 and (options.command not in ("train", "pretrain") or getattr(options, "print_config", False)):
         raise ValueError("torchrun is only for training, by `train` or `pretrain`")
     if is_follower():
-        Crew(*own_hardware(options.device, options.threads)).follow()
+        Crew(own_hardware(options.device, options.threads)).follow()
         sys.exit(0)
 
 

@@ -14,6 +14,7 @@ from alphazero.evaluation import Evaluation
 from alphazero.model import Model
 from alphazero.network import Network
 from alphazero.settings import MoveRule, NetworkConfig
+from benchmarks.common import COMMAND
 from board import BLACK, Game, RandomPlayer
 from selfplay.gtp_player import find_gnugo
 from selfplay.records import split
@@ -22,7 +23,6 @@ from training.run_folder import RunFolder
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("ALPHAZERO_TEST_DATA", ROOT.parent / "shared" / "data"))
 CPU = torch.device("cpu")
-COMMAND = [sys.executable, "-m", "alphazero_app"]
 # A run that takes a second or two.
 TINY = {"size": 5, "network.blocks": 1, "network.filters": 8, "selfplay.parallel_games": 16, "learner.batch": 32}
 TINY_OPTIONS = [f"--set={key}={value}" for key, value in TINY.items()]

@@ -49,3 +49,10 @@ def test_the_second_releases_run_and_pretraining_open_and_resume():
     _, config, progress = train("run-0.2.0", games=50, threads=1)
     assert (config.network.planes, config.selfplay.average_share, config.small_boards.share) == ("rich", 0, 0)
     assert (progress.games, progress.steps > 58) == (50, True)
+
+
+def test_the_third_releases_run_resumes_with_its_own_settings():
+    assert load_model("run-0.3.0").checksum() == 2077745859
+    _, config, progress = train("run-0.3.0", "quick", {"network.blocks": 1, "network.filters": 8}, games=50, threads=1)
+    assert (config.selfplay.average_share, config.selfplay.settled_doubt, config.window.growth) == (0.05, 0, 0.25)
+    assert (progress.games, progress.steps > 58, read_corpus("run-0.3.0").records.games) == (50, True, 50)

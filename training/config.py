@@ -1,5 +1,6 @@
 """Every setting of training. The defaults here are the default recipe; None means "chosen automatically"."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -18,8 +19,8 @@ class WindowConfig(Settings):
     """The window holds the latest `positions + growth * all positions so far`, within both caps."""
 
     positions: int = Field(default=15_000, ge=1)
-    growth: float = Field(default=0.25, ge=0, le=1)  # paper: 1, so that only max_games binds
-    max_positions: int = Field(default=60_000, ge=1)
+    growth: float = Field(default=0.5, ge=0, le=1)  # paper: 1, so that only max_games binds
+    max_positions: int = Field(default=500_000, ge=1)
     max_games: int = Field(default=500_000, ge=1)
 
 
@@ -121,17 +122,25 @@ class FitConfig(LearningConfig):
 
 
 class RunConfig(LearningConfig):
-    """Training by self-play."""
+    """Training by self-play. A group's own defaults leave off what only suits a run from nothing."""
 
     games: int | None = Field(default=None, ge=1)
+    network: NetworkConfig = NetworkConfig(planes="tactical")
+    learner: LearnerConfig = LearnerConfig(batch=128)
+    optimizer: OptimizerConfig = OptimizerConfig(decay_share=0.7)
     game: GameConfig = GameConfig()
     search: SearchConfig = SearchConfig()
-    selfplay: SelfPlayConfig = SelfPlayConfig()
-    small_boards: SmallBoardsConfig = SmallBoardsConfig()
+    selfplay: SelfPlayConfig = SelfPlayConfig(average_share=0.05, settled_doubt=0.06)
+    small_boards: SmallBoardsConfig = SmallBoardsConfig(share=0.6)
     window: WindowConfig = WindowConfig()
     gate: GateConfig = GateConfig()
     rating: RatingConfig = RatingConfig()
     storage: StorageConfig = StorageConfig()
+
+    @classmethod
+    def stored(cls, settings: Mapping[str, Any]) -> "RunConfig":
+        """From a checkpoint. What an earlier release did not have stays off."""
+        return cls(**{"small_boards": {}, **settings})
 
     def on_board(self, size: int) -> "RunConfig":
         return self.model_copy(update={"size": size})

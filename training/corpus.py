@@ -72,7 +72,7 @@ def read_corpus(
     parts = {side: [each.records()] for side, each in games.items()}
     for run in runs:
         for shard in GameStore(run.folder / "games").newest_first(run.state.shards):
-            parts.setdefault(run.settings["size"], []).append(shard)
+            parts.setdefault(shard.size, []).append(shard)
     counts = {side: sum(part.games for part in each) for side, each in parts.items()}
     size = size or max(counts, key=counts.__getitem__, default=None)
     skipped += Counter({f"{side}x{side} board": count for side, count in counts.items() if side != size})

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from alphazero.evaluators.choice import calibration_count
+from alphazero.model import Positions
 from board.planes import plane_set
 from board.position import EVENT
 from board.scoring import scoring_scratch
@@ -16,7 +18,6 @@ class Examples:
     """The same random numbers draw the same positions, whatever the planes."""
 
     def __init__(self, config: LearningConfig, rules: GameConfig, *records: GameRecords) -> None:
-        self._chunks = list(map(IndexedRecords.of, records))  # the oldest first
         self._bounds = starts(np.array([chunk.positions for chunk in records], np.int64))
         self.positions = int(self._bounds[-1])  # that can be sampled: the newest
         self.size, (code, self._depth) = config.size, plane_set(config.network.planes)
@@ -34,11 +35,22 @@ class Examples:
             scratch=scoring_scratch(),
             mask=np.zeros(config.size**2 + 1, np.int8),
         )
+        self._chunks = list(map(self._indexed, records))  # the oldest first
+
+    def _indexed(self, records: GameRecords) -> IndexedRecords:
+        if records.size != self.size or records.length.max() + MAX_HANDICAP > len(self._shop.log):
+            raise ValueError(f"some stored games do not fit this {self.size}x{self.size} run; they are from another")
+        return IndexedRecords.of(records)
 
     def sample(self, count: int, rng: np.random.Generator, newest: int | None = None) -> Batch[np.ndarray]:
         """From all positions, or from the `newest` so many."""
         end, span = self._bounds[-1], min(self.positions, newest or self.positions)
         return self._examples(np.sort(rng.integers(end - span, end, count)), rng.integers(SYMMETRIES, size=count))
+
+    def calibration(self, rng: np.random.Generator) -> Positions:
+        """For a model to keep."""
+        sample = self.sample(calibration_count(self.size), rng)
+        return Positions(sample.planes, sample.komi)
 
     def everything(self) -> Batch[np.ndarray]:
         """Every position, in order and upright."""

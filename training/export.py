@@ -30,7 +30,7 @@ def export_games(
 ) -> int:
     """Write the run's stored games, or the `last` so many, into a new or empty folder. Returns their number."""
     history, out = History.read(run), Path(out).expanduser()
-    config, written = RunConfig(**history.settings), 0
+    config, written = RunConfig.stored(history.settings), 0
     if last is not None and last < 1:
         raise ValueError(f"the number of games must be at least 1, not {last}")
     if out.exists() and (out.is_file() or any(out.iterdir())):

@@ -13,7 +13,8 @@ from training.fitting import FitCheckpoint, FitState, Fitter
 from training.history import METRICS_NAME
 from training.lessons import Lesson
 from training.monitor import METRICS_VERSION
-from training.parallel.modes import Hardware, check_mode
+from training.parallel.crew import Hardware
+from training.parallel.modes import check_mode
 from training.planning import first_model, plan_learning, plan_resume
 from training.recipe import Flat, format_recipe
 

@@ -18,7 +18,8 @@ from training.config import ClusterConfig, FitConfig
 from training.learner import Learner
 from training.lessons import Lesson
 from training.optimizers import rate_factor
-from training.parallel.modes import Hardware, make_learner, open_cluster
+from training.parallel.crew import Hardware
+from training.parallel.modes import make_learner, open_cluster
 
 FIT_FORMAT = Format("learner's checkpoint", 2)
 _CHECKS, _MOST_SECONDS_UNCHECKED, _QUICK_CHECK_POSITIONS = 8, 180, 2048
@@ -76,6 +77,8 @@ class Fitter:
 
     def run(self, on_progress: Callable[[FitState], object], stop: Stop) -> Model:
         """Learn until a limit is reached or `stop` is true, and save. Raises FloatingPointError if it diverges."""
+        if not self._lesson.is_shareable and self.config.cluster != ClusterConfig():
+            raise ValueError("the cluster settings are only for self-play and for learning from game records")
         with open_cluster(self.config), contextlib.closing(self._make_learner(stop)) as self._learner:
             if self._start.learner:
                 self._learner.restore(*self._start.learner)
@@ -85,8 +88,6 @@ class Fitter:
         config, lesson, network = self.config, self._lesson, self._first.network
         if lesson.is_shareable:
             return make_learner(network, config, self._hardware, stop)
-        if config.cluster != ClusterConfig():
-            raise ValueError("the cluster settings are only for self-play and for learning from game records")
         return Learner(network, config.optimizer, config.loss, self._hardware.device, lesson.losses, lesson.fixed_norms)
 
     def _learn(self, on_progress: Callable[[FitState], object], stop: Stop) -> Model:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from alphazero.storage import Format, load_arrays, save_arrays
+from selfplay.record_checks import checked_records
 from selfplay.records import GameRecords
 
-SHARD_FORMAT = Format("shard of games", 1)
+SHARD_FORMAT = Format("shard of games", 2)
 
 
 class GameStore:
@@ -24,7 +25,7 @@ class GameStore:
         """The shards numbered below `count` that are still here."""
         for path in reversed(self._paths()):
             if int(path.stem) < count:
-                yield GameRecords(**load_arrays(path, SHARD_FORMAT)[0])
+                yield checked_records(load_arrays(path, SHARD_FORMAT)[0], path)
 
     def trim(self, count: int, megabytes: float) -> None:
         """Delete shards that no checkpoint counts, and the oldest beyond `megabytes`. The newest stays."""

@@ -9,7 +9,7 @@ from alphazero.storage import Format, load_arrays, read_json_lines
 from selfplay.ratings import Ratings, fit_ratings
 from selfplay.tally import Tally
 
-CHECKPOINT_FORMAT = Format("checkpoint", 3)
+CHECKPOINT_FORMAT = Format("checkpoint", 4)
 CHECKPOINT_NAME, METRICS_NAME = "checkpoint.safetensors", "metrics.jsonl"
 ANCHOR = 0  # the snapshot of the run's first model, whose Elo is 0
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from alphazero.evaluators.choice import calibration_count
 from alphazero.model import Positions
 from alphazero.network import Network
 from selfplay.config import GameConfig
@@ -70,4 +69,4 @@ class GamesLesson(Lesson):
         return assess(learner.predict, self._unseen, positions)._asdict()
 
     def calibration(self) -> Positions:
-        return Positions(*self._unseen.sample(calibration_count(self.config.size), np.random.default_rng(0))[:2])
+        return self._unseen.calibration(np.random.default_rng(0))

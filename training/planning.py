@@ -4,10 +4,13 @@ from pathlib import Path
 
 import torch
 
+from alphazero.growing import GROWABLE, check_growth, grow_into
 from alphazero.model import Model, load_model
 from alphazero.pattern_network import build_network
+from alphazero.settings import errors_of
 from board.position import default_komi
 from selfplay.pool import games_to_fill
+from training.budgets import suiting_the_minutes
 from training.config import DEFAULT_MINUTES, LearningConfig, RunConfig
 from training.losses import check_losses
 from training.optimizers import optimizer_kind
@@ -15,7 +18,7 @@ from training.recipe import LIMITS, Config, Flat, build_config, flatten, laid_ov
 
 _FOR_THE_HARDWARE = ("cluster.", "selfplay.parallel_games", "selfplay.moves_per_turn", "selfplay.overlap")
 _FREE = ("storage.", "rating.", "validation.positions", *_FOR_THE_HARDWARE)  # a resume may change these
-_POSITIONS_PER_TURN = 4096
+_POSITIONS_PER_TURN = 2048
 _WORK_PER_TURN = 2e12  # multiply-adds: a few seconds on two cores, so that checkpoints stay frequent
 _GPU_SPEED = 100  # in pairs of cores, roughly
 _FEWEST_WORKER_SIMULATIONS = 160  # for each game in a turn, or taking new weights would be most of a worker's time
@@ -24,14 +27,18 @@ _MOST_EDGES = 1e9  # in all search trees: 12 GB
 
 def first_model(config: LearningConfig) -> Model:
     """The model that a run starts from: another's, or one drawn from the seed."""
-    if config.start_from is not None:
-        model = load_model(config.start_from)
-        model.check_plays(config.size)
-        model.network.size = config.size
-        return Model(model.network, config.moves, model.calibration, config.for_model())
     with torch.random.fork_rng([]):
         torch.manual_seed(config.seed)
-        return Model(build_network(config.network, config.size).eval(), config.moves, settings=config.for_model())
+        network = build_network(config.network, config.size).eval()
+    if config.start_from is None:
+        return Model(network, config.moves, settings=config.for_model())
+    source = load_model(config.start_from)
+    source.check_plays(config.size)
+    if source.network.config == config.network:
+        network.load_state_dict(source.network.state_dict())
+    else:
+        grow_into(network, source.network)
+    return Model(network, config.moves, source.calibration, config.for_model())
 
 
 def plan_learning(kind: type[Config], asked: Flat) -> Config:
@@ -40,8 +47,11 @@ def plan_learning(kind: type[Config], asked: Flat) -> Config:
     if config.start_from is not None:
         source = load_model(config.start_from)
         network = flatten(source.network.config.model_dump(), "network.")
-        _refuse_changes(network, flatten(config.model_dump()), asked, f"{config.start_from} has")
-        asked = flatten(source.moves.model_dump(), "moves.") | asked | network
+        fixed = {key: value for key, value in network.items() if key.removeprefix("network.") not in GROWABLE}
+        _refuse_changes(fixed, flatten(config.model_dump()), asked, f"{config.start_from} has")
+        asked = flatten(source.moves.model_dump(), "moves.") | network | asked
+        with errors_of(config.start_from):
+            check_growth(source.network.config, build_config(kind, asked).network)
     optimizer = optimizer_kind(config.optimizer.name)
     automatic = {
         "minutes": None if any(asked.get(limit) for limit in LIMITS) else DEFAULT_MINUTES,
@@ -57,7 +67,7 @@ def plan_learning(kind: type[Config], asked: Flat) -> Config:
 
 def plan_new_run(asked: Flat, device: torch.device, threads: int) -> RunConfig:
     """Fill in every automatic choice of a self-play run. `threads` are those of all its processes."""
-    config = plan_learning(RunConfig, asked)
+    config = plan_learning(RunConfig, suiting_the_minutes(asked) | asked)
     if config.search.simulations < 1:
         raise ValueError("search.simulations must be at least 1 for self-play")
     sizes, positions = config.small_boards.sizes, config.small_boards.positions
@@ -70,7 +80,7 @@ def plan_new_run(asked: Flat, device: torch.device, threads: int) -> RunConfig:
     work = games * config.search.simulations * first_model(config).network.multiply_adds(config.size)
     per_turn, most_work = _POSITIONS_PER_TURN, _WORK_PER_TURN
     if device.type != "cpu":
-        per_turn, most_work = max(_POSITIONS_PER_TURN, config.window.positions // 4), _GPU_SPEED * most_work
+        per_turn, most_work = max(2 * _POSITIONS_PER_TURN, config.window.positions // 4), _GPU_SPEED * most_work
     fewest = _FEWEST_WORKER_SIMULATIONS // config.search.simulations if workers else 1
     moves = min(per_turn // games, int(most_work / work), config.size**2)
     automatic = {
@@ -78,14 +88,13 @@ def plan_new_run(asked: Flat, device: torch.device, threads: int) -> RunConfig:
         "selfplay.parallel_games": games,
         "selfplay.moves_per_turn": max(1, fewest, moves),
     }
-    return _with_room_for_trees(build_config(RunConfig, flatten(config.model_dump()) | automatic | asked))
-
-
-def _with_room_for_trees(config: Config) -> Config:
-    games = config.selfplay.parallel_games if isinstance(config, RunConfig) else None
-    if isinstance(config, RunConfig) and 3 * (games or 0) * config.search.simulations * config.size**2 > _MOST_EDGES:
-        raise ValueError("the search trees would pass 12 GB: lower selfplay.parallel_games or search.simulations")
+    _check_room_for_trees(config := build_config(RunConfig, flatten(config.model_dump()) | automatic | asked))
     return config
+
+
+def _check_room_for_trees(config: RunConfig) -> None:
+    if 3 * (config.selfplay.parallel_games or 0) * config.search.simulations * config.size**2 > _MOST_EDGES:
+        raise ValueError("the search trees would pass 12 GB: lower selfplay.parallel_games or search.simulations")
 
 
 def plan_resume(asked: Flat, stored: Config, folder: Path) -> Config:
@@ -99,7 +108,9 @@ def plan_resume(asked: Flat, stored: Config, folder: Path) -> Config:
         raise ValueError(f"{error}; use another folder, with --from {folder} to keep its weights") from None
     check_losses(config.loss, config.network)
     optimizer_kind(config.optimizer.name)
-    return _with_room_for_trees(config)
+    if isinstance(config, RunConfig):
+        _check_room_for_trees(config)
+    return config
 
 
 def _refuse_changes(fixed: Flat, wanted: Flat, asked: Flat, owner: str) -> None:

@@ -10,8 +10,7 @@ from training.corpus import Reader, Sources, read_corpus
 from training.fit_folder import FitFolder, FitReport
 from training.fitting import FitState
 from training.lessons import GamesLesson
-from training.parallel.crew import Crew, own_hardware, with_crew
-from training.parallel.modes import Hardware
+from training.parallel.crew import Hardware, with_crew
 from training.recipe import asked_settings
 
 
@@ -32,10 +31,10 @@ def pretrain(
 
     Settings and errors are as for `train`, with `steps` in place of `games` as a limit.
     """
-    folder, given, own = FitFolder(out), {**(settings or {}), **top_settings}, own_hardware(device, threads)
+    folder, given = FitFolder(out), {**(settings or {}), **top_settings}
 
-    def lead(crew: Crew | None) -> FitReport:
-        hardware, asked = Hardware(*own, crew), asked_settings(recipe, given, FitConfig)
+    def lead(hardware: Hardware) -> FitReport:
+        asked = asked_settings(recipe, given, FitConfig)
         if given.get("size") is None:
             asked.pop("size", None)  # the games decide it, not the recipe
         config = folder.plan(FitConfig, asked)  # before the games, which can take a minute to read
@@ -43,4 +42,4 @@ def pretrain(
         lesson = GamesLesson(folder.plan(FitConfig, asked | {"size": corpus.size}), corpus)
         return folder.learn(lesson, hardware, on_progress, stop)
 
-    return with_crew(*own, lead)
+    return with_crew(device, threads, lead)

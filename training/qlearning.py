@@ -20,7 +20,7 @@ from training.episodes import EpisodeConfig, EpisodeLesson, Moves, View, check_g
 from training.fit_folder import FitFolder, FitReport
 from training.fitting import FitState
 from training.learner import Learner
-from training.parallel.modes import Hardware
+from training.parallel.crew import Hardware
 from training.qtable import epsilon_greedy
 from training.recipe import asked_settings, laid_over
 

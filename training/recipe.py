@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import tomli_w
 
 from alphazero.settings import checked, read_toml
-from training.config import DEFAULT_LOSS, FitConfig, LearningConfig, RunConfig
+from training.config import FitConfig, LearningConfig, RunConfig
 
 Flat = dict[str, Any]
 LIMITS = ("minutes", "games", "steps")
@@ -73,8 +73,8 @@ def only_for(kind: type[LearningConfig], settings: Flat) -> Flat:
 def build_config(kind: type[Config], settings: Flat) -> Config:
     """Raises ValueError, in one line, for the first setting that is unknown or out of range."""
     known = flatten(kind().model_dump())
-    nested: dict[str, Any] = {"loss": dict(DEFAULT_LOSS)}
-    for key, value in settings.items():
+    nested: dict[str, Any] = {}
+    for key, value in (known | settings).items():
         if key not in known and not key.startswith("loss."):
             by_name = [name for name in known if name.endswith(f".{key}")]
             close = by_name or difflib.get_close_matches(key, known, 1)

@@ -13,8 +13,8 @@ from selfplay.threads import Stop
 from training.config import RunConfig
 from training.history import RunState
 from training.monitor import Progress
-from training.parallel.crew import Crew, own_hardware, with_crew
-from training.parallel.modes import Hardware, check_mode
+from training.parallel.crew import Hardware, with_crew
+from training.parallel.modes import check_mode
 from training.planning import first_model, plan_new_run, plan_resume
 from training.recipe import Flat, asked_settings, format_recipe
 from training.run_folder import Checkpoint, RunFolder
@@ -62,13 +62,11 @@ def train(
     """
     started = time.monotonic() if started is None else started
     folder, given = RunFolder(out), {**(settings or {}), **top_settings}
-    own = own_hardware(device, threads)
-
-    def lead(crew: Crew | None) -> TrainReport:
-        asked = asked_settings(recipe, given, RunConfig)
-        return _train(folder, asked, Hardware(*own, crew), started, on_progress, stop)
-
-    return with_crew(*own, lead)
+    return with_crew(
+        device,
+        threads,
+        lambda own: _train(folder, asked_settings(recipe, given, RunConfig), own, started, on_progress, stop),
+    )
 
 
 def _train(

@@ -22,6 +22,7 @@ from alphazero.storage import (
     write_atomically,
 )
 from board import Game
+from selfplay.record_checks import checked_records
 from selfplay.records import GameRecords, join, split
 from training.config import RunConfig
 from training.game_store import GameStore
@@ -71,11 +72,11 @@ class RunFolder:
         arrays, header = load_arrays(self.checkpoint, CHECKPOINT_FORMAT)
         learner, games = under_prefix("learner", arrays), under_prefix("unfinished", arrays)
         return Checkpoint(
-            RunConfig(**header["config"]),
+            RunConfig.stored(header["config"]),
             RunState(**header["state"]),
             Model.unpack(under_prefix("model", arrays), header["model"]),
             (learner, header["learner"]) if learner else None,
-            tuple(split(GameRecords(**games))) if games else (),
+            tuple(split(checked_records(games, self.checkpoint))) if games else (),
         )
 
     def save(self, checkpoint: Checkpoint) -> None:

@@ -7,21 +7,19 @@ import time
 from collections.abc import Callable, Iterator
 
 import numpy as np
-import torch
 
-from alphazero.evaluators.choice import calibration_count
-from alphazero.evaluators.fp32 import join_outputs, split_outputs
-from alphazero.model import Model, Positions, blend
+from alphazero.evaluators.fp32 import Fp32Evaluator
+from alphazero.model import Model, blend
 from selfplay.records import GameRecords, join, split, to_game
 from selfplay.resignation import NEVER, ResignationTuner
 from selfplay.threads import Stop
 from training.gating import gate_is_due, passes_gate
 from training.health import RECENT_GAMES, RecentGames, diagnose, diagnose_cluster
 from training.history import ANCHOR, rate_snapshots
-from training.learner import Learner
 from training.monitor import Monitor, Progress
 from training.optimizers import rate_factor
-from training.parallel.modes import Hardware, make_games, make_learner, open_cluster
+from training.parallel.crew import Hardware
+from training.parallel.modes import make_games, make_learner, open_cluster
 from training.rating import Rater
 from training.run_folder import Checkpoint, RunFolder
 from training.small_boards import board_to_play
@@ -29,6 +27,7 @@ from training.turns import GameSource, Orders
 from training.window import Window
 
 EARLY_SHARE = 0.1  # of the run: when the model for the closing match is set aside
+_OVERFLOW_CHECKS = 2  # positions: it runs on the CPU, whatever the network
 _UNSEEN_MEMORY = 0.7  # of the running means of the losses on new games
 _PLAYING, _LEARNING, _CALIBRATING, _VALIDATING = range(4)  # each has its own stream of random numbers
 
@@ -54,7 +53,8 @@ class Trainer:
         self._recent, self._rater = RecentGames(self.config.size), Rater(self.config, folder, *hardware[:2])
         self._ratings, self._speed = rate_snapshots(self.state.snapshots), 0.0
         self._unsaved: list[GameRecords] = []
-        self._games, self._reporters = GameSource(), list[GameSource | Learner]()
+        self._games = GameSource()  # these two stand in until `run` has made the real ones
+        self._learner_figures: Callable[[], dict[str, float]] = dict
         self._phase, self._resign_below = "starting", NEVER
         self._losses: dict[str, float] = {}
         self._unseen_losses: dict[str, float] = {}
@@ -78,7 +78,7 @@ class Trainer:
 
     def progress(self) -> Progress:
         state = self.state
-        cluster = {name: figure for each in self._reporters for name, figure in each.figures().items()}
+        cluster = self._games.figures() | self._learner_figures()
         return Progress(
             seconds=round(self._seconds(), 2),
             games=state.games,
@@ -133,7 +133,7 @@ class Trainer:
             stack.callback(self._games.close)
             self._learner = make_learner(self.model.network, config, self._hardware, self._halted)
             stack.callback(self._learner.close)
-            self._reporters = [self._games, self._learner]
+            self._learner_figures = self._learner.figures
             if self._start.learner:
                 self._learner.restore(*self._start.learner)
             self._window = Window(config.on_board(board_to_play(config, self.state, self._time_gone())))
@@ -221,10 +221,11 @@ class Trainer:
             state.steps, state.learning_seconds = state.steps + 1, state.learning_seconds + time.monotonic() - started
             self._save_if_due()
         if state.steps > steps_before:
-            self._learner.check_finite()
-            self._losses = {name: round(loss, 4) for name, loss in self._learner.losses().items()}
-            if not config.gate.enabled:
+            if config.gate.enabled:
+                self._learner.check_finite()
+            else:
                 self._adopt(self._candidate(state.steps - steps_before))
+            self._losses = {name: round(loss, 4) for name, loss in self._learner.losses().items()}
 
     def _candidate(self, new_steps: int | None = None) -> Model:
         """The learner's weights; or, given the steps since the model in use, a running average with that."""
@@ -232,14 +233,13 @@ class Trainer:
         span = config.selfplay.average_share * self.state.steps
         if new_steps and span:
             blend(network, self.model.network, math.exp(-new_steps / span))
-        sample = self._window.sample(calibration_count(self._window.size), self._rng(_CALIBRATING, self.state.steps))
-        calibration = Positions(sample.planes, sample.komi)
+        calibration = self._window.calibration(self._rng(_CALIBRATING, self.state.steps))
         return Model(network, config.moves, calibration, config.for_model(), self.state.games)
 
     def _adopt(self, model: Model) -> None:
         assert model.calibration is not None
         # Finite weights can still overflow; this raises if they do.
-        split_outputs(join_outputs(self._learner.predict(*map(torch.from_numpy, model.calibration))).cpu().numpy())
+        Fp32Evaluator(model.network)(*(array[:_OVERFLOW_CHECKS] for array in model.calibration))
         if not self.state.early_model_saved and self._done() >= EARLY_SHARE:
             self.model.save(self._folder.early_model)
             self.state.early_model_saved = True

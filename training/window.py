@@ -3,7 +3,6 @@
 import numpy as np
 
 from selfplay.records import GameRecords, join, starts
-from training.batches import IndexedRecords
 from training.config import RunConfig
 from training.examples import Examples
 
@@ -21,9 +20,10 @@ class Window(Examples):
 
     def add(self, records: GameRecords, positions_so_far: int) -> None:
         """Take new games, and forget those that no longer fit a run of `positions_so_far`."""
+        chunk = self._indexed(records)
         if self._chunks and self._chunks[-1].records.positions < _CHUNK_POSITIONS:
-            records = join([self._chunks.pop().records, records])
-        self._chunks.append(IndexedRecords.of(records))
+            chunk = self._indexed(join([self._chunks.pop().records, records]))
+        self._chunks.append(chunk)
         positions, games_left = 0, self.config.window.max_games
         for chunk in reversed(self._chunks):
             taken = min(games_left, chunk.records.games)

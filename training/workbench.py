@@ -10,7 +10,6 @@ from selfplay.threads import Stop
 from selfplay.tournament import Tournament
 from training.corpus import Reader, read_corpus
 from training.parallel.crew import own_hardware
-from training.parallel.modes import Hardware
 
 
 class Workbench:
@@ -24,12 +23,9 @@ class Workbench:
         show: Callable[[str, float], object] = lambda *_: None,
         stop: Stop = lambda: False,
     ) -> None:
-        self.device, self.threads = own_hardware(device, threads)
+        self.hardware = own_hardware(device, threads)
+        self.device, self.threads, _ = self.hardware
         self.read, self.show, self.stop = read, show, stop
-
-    @property
-    def hardware(self) -> Hardware:
-        return Hardware(self.device, self.threads)
 
     def end_if_stopped(self) -> None:
         if self.stop():

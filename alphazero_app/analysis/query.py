@@ -53,6 +53,7 @@ class Query(_Fields):
     report_during_search_every: float | None = Field(default=None, gt=0)
     avoid_moves: list[MoveList] = Field(default=[], max_length=100)
     allow_moves: list[MoveList] = Field(default=[], max_length=100)
+    _replayed: Game | None = None
 
     def ruleset(self) -> Ruleset:
         if isinstance(self.rules, str):
@@ -75,6 +76,21 @@ class Query(_Fields):
         return turns
 
     def game(self, turn: int) -> Game:
+        """Turns that are asked for in order cost one replay in all."""
+        if self._replayed is None or self._replayed.move_count > turn:
+            self._replayed = self._start()
+        game = self._replayed
+        for number in range(game.move_count, min(turn + 1, len(self.moves))):
+            player, move = self.moves[number]
+            game.to_play = _COLOURS[player.upper()]
+            if number < turn:
+                # Real records hold ko violations, and people want those games reviewed too.
+                if game.fault(_move(move)) in (rules.OCCUPIED, rules.SUICIDE):
+                    raise ValueError(f"Illegal move {number}: {move}")
+                game.play(_move(move), force=True)
+        return game.copy()
+
+    def _start(self) -> Game:
         ruleset = self.ruleset()
         komi = (6.5 if ruleset.territory else 7.5) if self.komi is None else self.komi
         game = Game(self.board_x_size, komi, suicide=ruleset.suicide)
@@ -82,13 +98,6 @@ class Query(_Fields):
         game.setup(*stones)
         game.handicap = len(stones[0]) if len(stones[0]) > 1 and not stones[1] else 0
         game.to_play = _COLOURS[(self.initial_player or "BW"[game.handicap > 0]).upper()]
-        for number, (player, move) in enumerate(self.moves[: turn + 1]):
-            game.to_play = _COLOURS[player.upper()]
-            if number < turn:
-                # Real records hold ko violations, and people want those games reviewed too.
-                if game.fault(_move(move)) in (rules.OCCUPIED, rules.SUICIDE):
-                    raise ValueError(f"Illegal move {number}: {move}")
-                game.play(_move(move), force=True)
         return game
 
     def allowed(self, game: Game) -> np.ndarray | None:

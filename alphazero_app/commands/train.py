@@ -10,7 +10,6 @@ from training.config import RunConfig
 from training.health import WARNINGS
 from training.monitor import Progress
 from training.parallel.crew import own_hardware
-from training.parallel.modes import Hardware
 from training.recipe import asked_settings, format_recipe
 from training.run import plan, train
 from training.run_folder import RunFolder
@@ -46,11 +45,10 @@ class _Bar:
 def run(options: Namespace) -> int:
     settings = given_settings(options, "size", "minutes", "games", "seed", "start_from")
     asked = asked_settings(options.recipe, settings, RunConfig)
-    device, threads = own_hardware(options.device, options.threads)
     size = asked.get("size", RunConfig().size)
     out = Path(options.out or f"runs/{Path(options.recipe or 'default').stem}-{size}x{size}")
     if options.print_config:
-        print(format_recipe(plan(RunFolder(out), asked, Hardware(device, threads)).config), end="")
+        print(format_recipe(plan(RunFolder(out), asked, own_hardware(options.device, options.threads)).config), end="")
         return 0
     bar = _Bar()
     with stop_on_signal() as stop:
@@ -60,7 +58,7 @@ def run(options: Namespace) -> int:
                 options.recipe,
                 settings,
                 device=options.device,
-                threads=threads,
+                threads=options.threads,
                 on_progress=bar.show,
                 stop=stop,
                 started=options.started,
@@ -77,7 +75,8 @@ def run(options: Namespace) -> int:
             print("This run had already reached its limit; more --minutes or --games extend it.")
         if progress.steps and not options.no_match:
             print("Playing a closing match, for under a minute.", flush=True)
-            for line in closing_matches(RunFolder(out), report.config, Workbench(options.device, threads, stop=stop)):
+            bench = Workbench(options.device, options.threads, stop=stop)
+            for line in closing_matches(RunFolder(out), report.config, bench):
                 print(line, flush=True)
     _say_what_next(out, report.config.size)
     return 0

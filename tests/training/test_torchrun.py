@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -12,19 +11,12 @@ import psutil
 import pytest
 
 from alphazero.model import load_model
+from benchmarks.common import TORCHRUN
 from tests.helpers import ROOT, TINY, TINY_OPTIONS, assert_no_game_twice, needs_posix, untrained
 from training import pretrain, train
 from training.history import History
 from training.parallel.pipeline import split_tower
 
-TORCHRUN = [
-    sys.executable,
-    "-m",
-    "torch.distributed.run",
-    "--standalone",
-    "--local-addr=127.0.0.1",
-    "--nproc-per-node=2",
-]
 OURS = [*TORCHRUN, "-m", "alphazero_app"]
 SMALL = [*TINY_OPTIONS, "--set=network.blocks=2", "--device=cpu"]
 

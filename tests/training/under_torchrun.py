@@ -89,6 +89,6 @@ def job(crew):
 
 
 if __name__ == "__main__":
-    with_crew(CPU, 1, job)
+    with_crew("cpu", 1, lambda hardware: job(hardware.crew))
     report = train("own-block", settings={"network.block": "mine", "learner.batch": 16}, size=5, games=20, device="cpu")
     sys.stdout.write(f"reported {report.progress.games}\n")

@@ -8,10 +8,10 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import torch
-from torch import distributed
+from torch import Tensor, distributed
 
 from alphazero.devices import pick_device, pick_threads, torch_threads
 from selfplay.threads import Stop
@@ -29,15 +29,25 @@ def is_follower() -> bool:
     return crew_size() > 1 and int(os.environ["RANK"]) != LEADER
 
 
-def own_hardware(device: str, threads: int | None) -> tuple[torch.device, int]:
+class Hardware(NamedTuple):
+    device: torch.device
+    threads: int
+    crew: "Crew | None" = None
+
+    @property
+    def processes(self) -> int:
+        return self.crew.size if self.crew else 1
+
+
+def own_hardware(device: str, threads: int | None) -> Hardware:
     """Under torchrun, each process has its own GPU, and by default its share of the machine's cores."""
     chosen = pick_device(device)
     if crew_size() == 1:
-        return chosen, pick_threads(threads)
+        return Hardware(chosen, pick_threads(threads))
     if chosen.type != "cpu":
         chosen = pick_device(f"{chosen.type}:{os.environ['LOCAL_RANK']}")
     share = max(1, pick_threads() // int(os.environ["LOCAL_WORLD_SIZE"]))
-    return chosen, pick_threads(share if threads is None else threads)
+    return Hardware(chosen, pick_threads(share if threads is None else threads))
 
 
 @functools.cache
@@ -66,9 +76,9 @@ def _in_contact() -> Iterator[None]:
 class Crew:
     """Each process keeps `parts`, objects whose methods the leader calls on all processes at once."""
 
-    def __init__(self, device: torch.device, threads: int) -> None:
-        _connect(device)
-        self.device, self.threads, self.rank, self.size = device, threads, distributed.get_rank(), crew_size()
+    def __init__(self, own: Hardware) -> None:
+        _connect(own.device)
+        self.device, self.threads, self.rank, self.size = own.device, own.threads, distributed.get_rank(), crew_size()
         self._parts: dict[str, Any] = {"crew": self}
         self._in_step = True  # false once an error has cut a call short, after which the followers hear nothing
 
@@ -116,10 +126,10 @@ class Crew:
     def _dismiss(self, result: Any) -> None:
         """`follow` returns `result`."""
 
-    def lead(self, job: Callable[["Crew"], Result]) -> Result:
+    def lead(self, job: Callable[[Hardware], Result]) -> Result:
         result = None
         try:
-            return (result := job(self))
+            return (result := job(Hardware(self.device, self.threads, self)))
         finally:
             if self._in_step:
                 self.call("crew", "_dismiss", result)
@@ -144,11 +154,21 @@ class Crew:
                 self._parts[name].close()
 
 
-def with_crew(device: torch.device, threads: int, job: Callable[[Crew | None], Result]) -> Result:
+@torch.no_grad()
+def exchange(tensors: Sequence[Tensor], collective: Callable[[Tensor], object]) -> None:
+    """Run a collective that works in place once, on all of `tensors` together."""
+    flat = torch.cat([tensor.flatten().float() for tensor in tensors])
+    collective(flat)
+    for tensor, values in zip(tensors, flat.split([tensor.numel() for tensor in tensors]), strict=True):
+        tensor.copy_(values.view(tensor.shape))
+
+
+def with_crew(device: str, threads: int | None, job: Callable[[Hardware], Result]) -> Result:
     """Run `job` alone, or under torchrun on the leader only. Every process gets its result."""
+    own = own_hardware(device, threads)
     if crew_size() == 1:
-        return job(None)
-    crew = Crew(device, threads)
+        return job(own)
+    crew = Crew(own)
     result: Result | None = crew.follow() if is_follower() else crew.lead(job)
     if result is None:
         raise ConnectionError("rank 0 has stopped with an error")

@@ -2,9 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
-
-import torch
 
 from alphazero.devices import pick_threads
 from alphazero.network import Network
@@ -12,22 +9,12 @@ from selfplay.records import GameRecords
 from selfplay.threads import Stop
 from training.config import LearningConfig, RunConfig
 from training.learner import Learner
-from training.parallel.crew import Crew
+from training.parallel.crew import Hardware
 from training.parallel.crew_games import CrewGames
 from training.parallel.synchronous import CrewLearner, SynchronousLearner
 from training.turns import GameSource, LocalGames
 
 _MOST_LOCAL_ACTORS_PER_CORE = 4  # each holds its own torch, at about 400 MB
-
-
-class Hardware(NamedTuple):
-    device: torch.device
-    threads: int
-    crew: Crew | None = None
-
-    @property
-    def processes(self) -> int:
-        return self.crew.size if self.crew else 1
 
 
 def check_mode(config: LearningConfig, network: Network, processes: int) -> None:

@@ -1,5 +1,6 @@
 """Model parallel: each process runs a slice of the tower, and micro-batches flow through them."""
 
+import functools
 import itertools
 from typing import Any
 
@@ -13,7 +14,7 @@ from alphazero.network import Network, computing_in
 from training.batches import Batch
 from training.config import LearningConfig
 from training.learner import Packed, as_tensors
-from training.parallel.crew import Crew
+from training.parallel.crew import Crew, exchange
 from training.parallel.synchronous import CrewLearner
 
 
@@ -130,13 +131,9 @@ class PipelineLearner(CrewLearner):
             self._crew.call(self.NAME, "_share_weights")
             self._is_behind = False
 
-    @torch.no_grad()
     def _share_weights(self) -> None:
         for owner, tensors in enumerate(self._owned):
-            flat = torch.cat([tensor.flatten().float() for tensor in tensors])
-            distributed.broadcast(flat, owner)
-            for tensor, values in zip(tensors, flat.split([tensor.numel() for tensor in tensors]), strict=True):
-                tensor.copy_(values.view(tensor.shape))
+            exchange(tensors, functools.partial(distributed.broadcast, src=owner))
 
     def optimizer_state(self) -> Packed:
         arrays, numbers = dict[str, np.ndarray](), dict[str, Any]()

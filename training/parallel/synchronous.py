@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import torch
 from torch import distributed
 
 from alphazero.network import Network
 from training.batches import Batch
 from training.config import LearningConfig
 from training.learner import Learner, split_batch
-from training.parallel.crew import Crew
+from training.parallel.crew import Crew, exchange
 
 
 class CrewLearner(Learner):
@@ -42,9 +41,6 @@ class SynchronousLearner(CrewLearner):
         # that runs out of memory can begin its share again without the others knowing.
         tensors = [self.find_gradients(examples)]
         tensors += [weights.grad for weights in self.network.parameters() if weights.grad is not None]
-        flat = torch.cat([tensor.flatten() for tensor in tensors]).mul_(share)
-        distributed.all_reduce(flat)
-        for tensor, total in zip(tensors, flat.split([tensor.numel() for tensor in tensors]), strict=True):
-            tensor.copy_(total.view(tensor.shape))
+        exchange(tensors, lambda flat: distributed.all_reduce(flat.mul_(share)))
         self.note_losses(tensors[0])
         self.update(rate_factor)
