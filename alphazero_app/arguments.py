@@ -191,7 +191,7 @@ def _pretrain(add: Any) -> None:
 
 def _compare(add: Any) -> None:
     """Train with several settings for equal times, and tabulate and plot them. The same command again resumes."""
-    add("comparison", nargs="?", metavar="NAME|FILE", help="optimizers, blocks, init, schedules or a TOML file")
+    add("comparison", nargs="?", metavar="NAME|FILE", help="optimizers, blocks, init, schedules, departures or TOML")
     add("--vary", action="append", default=[], metavar="KEY=A,B", help="a setting's values; repeat it for a grid")
     _settings(add)
     add("--data", nargs="+", metavar="GAMES", help="as for pretrain (default: the shipped model plays some)")

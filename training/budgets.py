@@ -3,13 +3,11 @@
 from training.config import DEFAULT_MINUTES, RunConfig
 from training.recipe import LIMITS, Flat, build_config, read_recipe
 
-_BRIEF = {"optimizer.learning_rate": 0.006}
 # Each from so many minutes on 9x9.
 _BUDGETS: list[tuple[float, Flat]] = [
     (240, read_recipe("night")),
     (40, read_recipe("hour")),
-    (8, _BRIEF | {"network.blocks": 6, "network.filters": 48}),
-    (2.5, _BRIEF | {"network.blocks": 6}),
+    (2.5, {"network.blocks": 6, "optimizer.learning_rate": 0.006}),
 ]
 
 

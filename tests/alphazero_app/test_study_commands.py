@@ -49,13 +49,13 @@ def test_compare_prints_a_table_and_draws_its_plots():
 
 def test_each_compression_feeds_the_next_and_the_last_plays(tiny_run):
     common, brief = ["--data", tiny_run, "--threads=1"], ["--steps=3", "--set=validation.positions=32"]
-    student = json.loads(alphazero("distill", "go9", tiny_run, "--size=5", "--json", *common, *brief).stdout)
-    assert student["file"] == "go9-student.safetensors" and student["after"]["bytes"] < student["before"]["bytes"]
-    Path("go9-student-sparse.png").write_text("mine")
+    student = json.loads(alphazero("distill", "tiny9", tiny_run, "--size=5", "--json", *common, *brief).stdout)
+    assert student["file"] == "tiny9-student.safetensors" and student["after"]["bytes"] < student["before"]["bytes"]
+    Path("tiny9-student-sparse.png").write_text("mine")
     sparse = alphazero("prune", student["file"], "--sparsity=0.5", *common, *brief).stdout
-    assert "Drew go9-student-sparse-2.png" in sparse and Path("go9-student-sparse.png").read_text() == "mine"
+    assert "Drew tiny9-student-sparse-2.png" in sparse and Path("tiny9-student-sparse.png").read_text() == "mine"
     small = alphazero(
-        "quantize", "go9-student-sparse.safetensors", "--out=q", "--match=4", "--visits=2", *common
+        "quantize", "tiny9-student-sparse.safetensors", "--out=q", "--match=4", "--visits=2", *common
     ).stdout
     assert all(words in small for words in ("File, bytes", "Evaluations a second", "Agreement", "of 4 games", "Elo"))
     assert "same first choice in 100.0%" in alphazero("export", "q", *common).stdout

@@ -147,7 +147,7 @@ def test_an_ensembles_targets_are_its_mean_at_the_temperature_mixed_with_labels(
 
 def test_a_student_comes_to_agree_with_its_teacher_on_games_that_it_plays():
     settings = {"steps": 120, "learner.batch": 64, "validation.positions": 32, "network.filters": 16}
-    before, after, games = distill(Job("go9", size=5, bench=Workbench(threads=1)), settings=settings)
+    before, after, games = distill(Job("tiny9", size=5, bench=Workbench(threads=1)), settings=settings)
     old, new, fresh = (
         answers(Fp32Evaluator(model.network).predict, as_seen_by(model, 5, games), 500).move
         for model in (before.model, after.model, untrained())

@@ -45,7 +45,7 @@ def test_the_minutes_alone_choose_the_recipes_settings(minutes, recipe):
     [
         ({"minutes": 1}, 4, 32),
         ({"minutes": 3}, 6, 32),
-        ({}, 6, 48),
+        ({}, 6, 32),
         ({"minutes": 30, "size": 19}, 4, 32),
         ({"minutes": 480, "network.blocks": 2}, 2, 32),
         ({"minutes": 480, "base": "board13"}, 4, 32),
