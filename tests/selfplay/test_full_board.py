@@ -70,6 +70,6 @@ def test_komi_and_handicap_move_its_judgement(size):
 
 @pytest.mark.parametrize(("recipe", "size"), [("board13", 13), ("board19", 19)])
 def test_the_large_boards_recipes_start_from_a_smaller_boards_model(recipe, size):
-    settings = {"search.simulations": 1, "selfplay.parallel_games": 2, "rating.share": 0}
+    settings = {"search.simulations": 1, "selfplay.parallel_games": 2, "rating.share": 0, "learner.batch": 32}
     report = train("run", recipe, settings, start_from="go9", games=1, threads=1)
     assert (report.config.size, report.progress.games) == (size, 1) and report.progress.steps > 0

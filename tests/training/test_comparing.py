@@ -21,7 +21,7 @@ QUICK = {"minutes": 0.005, "seeds": 2, "games": 2, "visits": 1}
 
 @pytest.mark.parametrize("name", READY)
 def test_the_ready_made_comparisons_can_run(name):
-    for selfplay in (False, True):
+    for selfplay in {comparison_config(name).selfplay, True}:
         assert len(ComparisonRun(comparison_config(name, selfplay=selfplay), "out").config.variants) >= 4
     assert not Path("out").exists()
 

@@ -102,6 +102,7 @@ def test_targets_are_the_movers_and_turn_with_the_board(tiny_run):
 
 def test_the_resignation_threshold_keeps_errors_under_its_rate(tiny_run):
     rng, tuner, template = np.random.default_rng(0), ResignationTuner(0.05), split(stored(tiny_run)[1])[0]
+    template = template._replace(played_out=np.array([True]))
     assert tuner.threshold() == NEVER
     for _ in range(2000):
         outlook = rng.uniform(-1, -0.4)  # Black's, and well calibrated

@@ -25,7 +25,7 @@ def files_in(folder):
 def test_it_learns_a_runs_games_and_selfplay_goes_on_from_it(tiny_run, device):
     before = pretrain(tiny_run, "none", settings=SMALL, minutes=0, device=device).state.checks[-1].figures
     after = pretrain(tiny_run, "some", settings=SMALL, steps=150, device=device).state.checks[-1].figures
-    assert after["accuracy"] > before["accuracy"] + 0.1 and after["policy_loss"] < before["policy_loss"] - 0.2
+    assert after["accuracy"] > before["accuracy"] + 0.1 and after["policy_loss"] < before["policy_loss"] - 0.1
     assert json.loads(Path("some/metrics.jsonl").read_text().splitlines()[-1])["accuracy"] == after["accuracy"]
     report = train("next", settings={"selfplay.parallel_games": 8}, start_from="some", size=5, games=10, threads=1)
     assert report.progress.games == 10

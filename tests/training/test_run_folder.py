@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sgfmill.sgf import Sgf_game
 
 from alphazero.model import load_model, weights_of
 from alphazero.storage import hold_folder
@@ -168,14 +169,12 @@ def test_exported_arrays_agree_with_the_exported_sgf(tiny_run):
     assert export_games(tiny_run, "out", last=30) == 30
     arrays = dict(np.load("out/positions-000000271.npz"))
     for number in (271, 300):
-        game, rows = (
-            Game.from_sgf(Path(f"out/game-{number:09}.sgf").read_bytes()),
-            np.flatnonzero(arrays["game"] == number),
-        )
+        text, rows = Path(f"out/game-{number:09}.sgf").read_bytes(), np.flatnonzero(arrays["game"] == number)
+        game, winner = Game.from_sgf(text), {"b": 1, "w": -1, None: 0}[Sgf_game.from_bytes(text).get_winner()]
         assert arrays["action"][rows].tolist() == [action for _, action in game.moves]
-        assert (arrays["outcome"][rows] * arrays["to_play"][rows] == np.sign(game.score())).all()
+        assert (arrays["outcome"][rows] * arrays["to_play"][rows] == winner).all()
         game.undo()
-        assert (arrays["planes"][rows[-1]] == game.planes("rich")).all()
+        assert (arrays["planes"][rows[-1]] == game.planes("tactical")).all()
     with pytest.raises(ValueError, match="not empty"):
         export_games(tiny_run, "out")
 
