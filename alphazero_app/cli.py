@@ -17,6 +17,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a player's name must not stop a command on an old console
+    if "OMP_WAIT_POLICY" not in os.environ:
+        # Read as torch loads. At OpenMP's own 300,000, one busy program beside us slows learning tenfold.
+        os.environ.setdefault("GOMP_SPINCOUNT", "2000")
     options = build_parser().parse_args(arguments)
     options.started = started
     try:

@@ -21,6 +21,13 @@ def test_help_loads_nothing_heavy():
     assert not re.search("numpy|torch", result.stderr)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does torch use GNU OpenMP")
+def test_waiting_threads_soon_give_up_their_cores(monkeypatch):
+    monkeypatch.delenv("OMP_WAIT_POLICY")
+    monkeypatch.setenv("OMP_DISPLAY_ENV", "verbose")
+    assert "GOMP_SPINCOUNT = '2000'" in alphazero("train", "--print-config").stderr
+
+
 def test_train_ends_with_a_match_and_a_command_that_works():
     result = alphazero("train", *TINY_OPTIONS, "--games=60", "--threads=1", "--out=my run")
     assert re.search(r"60 games, .*evals/s, policy \d", result.stderr)
@@ -124,15 +131,13 @@ def test_bench_reports_its_figures():
     assert figures["steps_against_open_spiel"] > 0 < figures["playouts_against_open_spiel"]
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_installed_outside_the_checkout_it_trains_and_plays(source, tmp_path):
+def test_installed_outside_the_checkout_it_trains_and_plays(tmp_path):
     if not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
-    pip, target = [sys.executable, "-m", "pip", "--quiet"], f"git+{ROOT.as_uri()}"
-    if source == "wheel":
-        subprocess.run([*pip, "wheel", "--no-deps", "--no-build-isolation", target], check=True)
-        target = next(Path().glob("*.whl"))
-    subprocess.run([*pip, "install", "--no-deps", "--no-build-isolation", "--target=site", target], check=True)
+    # An install from a git address takes these same two steps.
+    pip, alone = [sys.executable, "-m", "pip", "--quiet"], ["--no-deps", "--no-build-isolation"]
+    subprocess.run([*pip, "wheel", *alone, f"git+{ROOT.as_uri()}"], check=True)
+    subprocess.run([*pip, "install", *alone, "--target=site", *Path().glob("*.whl")], check=True)
     installed = {"env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
     assert Path("site/alphazero_app/web/static/app.js").exists()
     assert Path("site/alphazero/models/go9.safetensors").exists()
