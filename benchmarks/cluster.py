@@ -14,6 +14,7 @@ from common import COMMAND, TORCHRUN, match, metrics
 from selfplay.records import GameRecords, join, split
 from selfplay.resignation import ResignationTuner
 from training.health import RecentGames
+from training.history import History
 from training.parallel.modes import open_cluster
 from training.parallel.ray_games import RayGames
 from training.planning import first_model, plan_new_run
@@ -42,9 +43,8 @@ def learns(modes: list[str], folder: Path) -> None:
     """Two minutes on 7x7, then 200 games against the untrained model at 8 visits."""
     for mode in modes:
         run(mode, "train", "--size=7", "--minutes=2", "--seed=1", "--no-match", "--out", out := folder / mode)
-        lines, rules = metrics(out), ("--size=7", "--visits=8", "--games=200", "--out", out / "match")
-        first, last = next(line for line in lines if line["steps"]), lines[-1]
-        rate = (last["evaluations"] - first["evaluations"]) / (last["seconds"] - first["seconds"])
+        history, rules = History.read(out), ("--size=7", "--visits=8", "--games=200", "--out", out / "match")
+        rate, last = history.evaluation_rate(), history.metrics[-1]
         print(f"{mode}: {match(out, out / 'rated' / '0000.safetensors', *rules)}")
         print(
             f"  {last['evaluations']:,} evaluations; {rate:,.0f} a second once started; {last['cluster']}", flush=True

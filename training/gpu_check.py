@@ -33,14 +33,14 @@ _GNUGO_GAMES = 40
 Finding = tuple[bool, str]
 
 
-def _lived_in(block: str, seed: int) -> Model:
+def lived_in(config: NetworkConfig, size: int, seed: int) -> Model:
     """A model whose norms, komi weights and heads have left their first values, which would hide faults."""
     with torch.random.fork_rng([]), torch.no_grad():
         torch.default_generator.manual_seed(seed)
-        model = Model(Network(NetworkConfig(block=block, blocks=3), _SIZE), MoveRule())
+        model = Model(Network(config, size), MoveRule())
         for name, weights in model.network.named_parameters():
-            weights.add_(torch.randn_like(weights), alpha=0.1 if weights.dim() == 1 or "points" in name else 0)
-        inputs = [torch.from_numpy(array[:16]) for array in calibration_positions(model, _SIZE)]
+            weights.add_(torch.randn_like(weights), alpha=0.2 if weights.dim() == 1 or "points" in name else 0)
+        inputs = [torch.from_numpy(array[:16]) for array in calibration_positions(model, size)]
         for _ in range(30):
             model.network(*inputs)
     model.network.eval()
@@ -48,8 +48,8 @@ def _lived_in(block: str, seed: int) -> Model:
 
 
 def check_block(block: str, device: torch.device) -> Iterator[Finding]:
-    evaluator, matches = None, []
-    for model in (_lived_in(block, 0), _lived_in(block, 1)):  # the second arrives as new weights
+    evaluator, matches, config = None, [], NetworkConfig(block=block, blocks=3)
+    for model in (lived_in(config, _SIZE, seed) for seed in (0, 1)):  # the second arrives as new weights
         evaluator = make_evaluator(model, _SIZE, device, reuse=evaluator)
         planes, komi = calibration_positions(model, _SIZE)
         for rows in (slice(61), slice(-13, None)):
@@ -77,10 +77,7 @@ def _speeds(bench: Workbench, seconds: float) -> Iterator[Finding]:
 def _training(bench: Workbench, folder: Path, recipe: str, minutes: float) -> Iterator[Finding]:
     report = train(folder, recipe, minutes=minutes, **bench.options(lambda progress: progress.phase))
     bench.end_if_stopped()
-    last, network, lines = report.progress, report.config.network, History.read(folder).metrics
-    under_way = (line for line in lines[:-1] if line["steps"] and line["board"] == report.config.size)
-    first = next(under_way, {"seconds": 0, "evaluations": 0})
-    rate = (last.evaluations - first["evaluations"]) / (last.seconds - first["seconds"])
+    last, network, rate = report.progress, report.config.network, History.read(folder).evaluation_rate()
     shape = f"`{recipe}`, {network.blocks} blocks of {network.filters}"
     yield last.steps > 0, f"{shape}: {last.games:,} games and {last.steps:,} steps in {last.seconds:.0f} s"
     yield True, f"Evaluations a second with training going on, once on its own board: {rate:,.0f}"

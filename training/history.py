@@ -71,3 +71,10 @@ class History(NamedTuple):
             raise ValueError(f"{folder} is not a run folder: it has no {CHECKPOINT_NAME}")
         header = load_arrays(folder / CHECKPOINT_NAME, CHECKPOINT_FORMAT)[1]
         return cls(folder, header["config"], RunState(**header["state"]), read_json_lines(folder / METRICS_NAME))
+
+    def evaluation_rate(self) -> float:
+        """Evaluations a second, from when it was learning on its own board."""
+        *earlier, last = self.metrics
+        under_way = (line for line in earlier if line["steps"] and line["board"] == self.settings["size"])
+        first = next(under_way, {"seconds": 0, "evaluations": 0})
+        return float((last["evaluations"] - first["evaluations"]) / (last["seconds"] - first["seconds"]))

@@ -8,23 +8,17 @@ from alphazero.evaluators.choice import calibration_positions
 from alphazero.evaluators.fp32 import Fp32Evaluator
 from alphazero.model import load_model
 from alphazero.model_file import MODEL_FORMAT
+from alphazero.settings import NetworkConfig
 from alphazero.storage import save_arrays
 from tests.helpers import CPU, needs_cuda, untrained
+from training import gpu_check
 
 every_block = pytest.mark.parametrize("block", ["basic", "preact", "bottleneck", "wide", "pyramid"])
 needs_int8 = pytest.mark.skipif(not int8.has_int8(), reason="this processor has no int8 path")
 
 
-def lived_in(**network):
-    """A model whose batch norms, komi weights and heads are far from their first values."""
-    model = untrained(7, **network)
-    with torch.no_grad():
-        for name, weights in model.network.named_parameters():
-            weights += (0.2 if weights.dim() == 1 or "points" in name else 0) * torch.randn_like(weights)
-        for _ in range(30):
-            model.network.train()(*map(torch.from_numpy, calibration_positions(model, 7)))
-    model.network.eval()
-    return model
+def lived_in(seed=0, **network):
+    return gpu_check.lived_in(NetworkConfig(blocks=2, filters=16, **network), 7, seed)
 
 
 def assert_close_to_fp32(evaluate, model, count):

@@ -15,6 +15,7 @@ from alphazero.evaluators.choice import calibration_positions
 from alphazero.evaluators.cuda import graph_rows
 from alphazero.evaluators.fp32 import Fp32Evaluator
 from alphazero.evaluators.half import FoldedTrunk, HalfEvaluator
+from alphazero.settings import NetworkConfig
 from tests.helpers import CPU, TINY, alphazero, assert_no_game_twice, needs_cuda, untrained
 from training import gpu_check, learner, train
 from training.config import RunConfig
@@ -67,7 +68,7 @@ def test_cuda_passes_the_check(block):
 
 @needs_cuda
 def test_batches_in_flight_from_many_threads_are_not_mixed_up():
-    planes, komi = calibration_positions(model := gpu_check._lived_in("basic", 0), 9)
+    planes, komi = calibration_positions(model := gpu_check.lived_in(NetworkConfig(), 9, 0), 9)
     evaluate, expected = make_evaluator(model, 9, torch.device("cuda:0")), Fp32Evaluator(model.network)(planes, komi)
     spans = [slice(start, start + 1 + start % 23) for start in range(40)] * 10
     with ThreadPoolExecutor(8) as pool:
