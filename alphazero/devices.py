@@ -47,7 +47,8 @@ def describe_device(device: torch.device) -> str:
 def training_precision(device: torch.device) -> torch.dtype:
     """bfloat16 where the hardware has it; emulated, it is slower than float32."""
     if device.type == "cpu":
-        native = torch.cpu._is_avx512_bf16_supported()
+        # The first asks the processor; the second asks oneDNN, which can be held to older instructions.
+        native = torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
     else:
         native = device.type != "mps" and torch.get_device_module(device).is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if native else torch.float32

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -97,3 +101,13 @@ def test_damaged_and_foreign_files_are_refused(tmp_path):
     save_arrays(path, MODEL_FORMAT._replace(version=99), *model.pack())
     with pytest.raises(ValueError, match="upgrade"):
         load_model(path)
+
+
+@needs_int8
+def test_a_processor_held_to_avx2_plays_in_int8_and_learns_in_float32():
+    script = """import torch
+from alphazero import devices, evaluators, model
+cpu = torch.device("cpu")
+print(evaluators.make_evaluator(model.load_model("go9"), 9, cpu).name, devices.training_precision(cpu))"""
+    held = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=held, text=True) == "int8 torch.float32\n"
