@@ -4,6 +4,7 @@ from training.config import RunConfig
 from training.history import RunState
 
 _FEWEST_MINUTES = 0.5  # a shorter run would hardly reach its own board
+_LEAST_SHARE = 0.25  # of its positions: till then, a board may use the time of the later small ones
 
 
 def board_to_play(config: RunConfig, state: RunState, time_gone: float) -> int:
@@ -16,7 +17,9 @@ def board_to_play(config: RunConfig, state: RunState, time_gone: float) -> int:
     positions, total = 0, sum(count for _, count in stages)
     for size, count in stages if fits and suits else ():
         positions += count
-        if size >= state.board and state.positions < positions and time_gone < ladder.share * positions / total:
+        # Starting up and compiling can take all of the first board's time before it has had a game.
+        part = positions / total if state.positions >= _LEAST_SHARE * positions else 1.0
+        if size >= state.board and state.positions < positions and time_gone < ladder.share * part:
             state.board = size
             return size
     state.board = config.size

@@ -20,7 +20,8 @@ LADDER = {"small_boards.share": 0.6, "small_boards.sizes": [3, 4], "small_boards
     [
         ({}, 0, 0, 5),
         ({}, 25_000, 0, 7),
-        ({}, 0, 0.1, 7),
+        ({}, 7_000, 0.1, 7),
+        ({}, 0, 0.1, 5),  # its time went on starting up
         ({}, 200_000, 0, 9),
         ({}, 0, 0.6, 9),
         ({"size": 7}, 25_000, 0, 7),
