@@ -1,6 +1,11 @@
+import os
 import time
 
 import pytest
+
+# Tests run side by side, and OpenMP's threads spin when they must share a core. It reads this as torch loads.
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+
 import torch
 
 from tests.helpers import TINY
@@ -9,10 +14,8 @@ from training import train
 
 @pytest.fixture(autouse=True)
 def _on_one_core_in_a_scratch_folder(tmp_path, monkeypatch):
-    # Tests run side by side, and OpenMP's threads spin when they must share a core.
     torch.set_num_threads(1)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    monkeypatch.setenv("OMP_WAIT_POLICY", "PASSIVE")
     monkeypatch.chdir(tmp_path)
 
 

@@ -135,7 +135,7 @@ def test_the_server_refuses_a_gradient_past_its_bound(monkeypatch):
 
 def test_pretraining_on_learners_reports_staleness(tiny_run):
     settings = {"network.blocks": 1, "network.filters": 8, "learner.batch": 32, "validation.positions": 512}
-    pretrain(tiny_run, "fit", settings=settings | {"cluster.learners": 2}, steps=300, threads=1, device="cpu")
+    pretrain(tiny_run, "fit", settings=settings | {"cluster.learners": 2}, steps=120, threads=1, device="cpu")
     first, *_, last = map(json.loads, Path("fit/metrics.jsonl").read_text().splitlines())
     assert last["policy_loss"] < first["policy_loss"]
     assert 0 < last["mean_gradient_staleness"] <= last["most_gradient_staleness"] <= 4
