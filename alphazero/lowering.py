@@ -1,13 +1,17 @@
 """A trunk as a short list of operations, so that int8 needs to know no block by name."""
 
 import operator
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, fx, nn
 from torch.nn import functional
 
 PLANES, KOMI = "planes", "komi_features"  # the trunk's inputs
+_ONE_TRACE_AT_A_TIME = threading.Lock()
 
 
 class NotLowerableError(Exception):
@@ -47,10 +51,29 @@ class Pad:
 Operation = Convolve | Pad
 
 
+class _OwnThreadTracer(fx.Tracer):
+    """While it traces, fx reroutes every module in the process. Other threads' calls must pass straight through."""
+
+    def __init__(self) -> None:
+        super().__init__(autowrap_modules=())
+        self._thread = threading.get_ident()
+
+    def call_module(self, m: nn.Module, forward: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        if threading.get_ident() != self._thread:
+            return forward(*args, **kwargs)
+        return super().call_module(m, forward, args, kwargs)
+
+    def getattr(self, attr: str, attr_val: Any, parameter_proxy_cache: dict[str, Any]) -> Any:
+        if threading.get_ident() != self._thread:
+            return attr_val
+        return super().getattr(attr, attr_val, parameter_proxy_cache)
+
+
 def trace(trunk: nn.Module) -> fx.Graph:
     """The trunk's structure, which holds for any weights. Its node names are the operations' names."""
     try:
-        graph = fx.Tracer().trace(trunk)
+        with _ONE_TRACE_AT_A_TIME:
+            graph = _OwnThreadTracer().trace(trunk)
     except (fx.proxy.TraceError, TypeError, RuntimeError) as error:
         raise NotLowerableError(str(error)) from None
     for node in graph.find_nodes(op="call_module"):

@@ -1,6 +1,8 @@
 import os
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from alphazero.blocks import BLOCKS
 from alphazero.evaluators import int8, make_evaluator
 from alphazero.evaluators.choice import calibration_positions
 from alphazero.evaluators.fp32 import Fp32Evaluator
+from alphazero.lowering import trace
 from alphazero.model import load_model
 from alphazero.model_file import MODEL_FORMAT
 from alphazero.settings import NetworkConfig
@@ -111,3 +114,21 @@ cpu = torch.device("cpu")
 print(evaluators.make_evaluator(model.load_model("go9"), 9, cpu).name, devices.training_precision(cpu))"""
     held = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
     assert subprocess.check_output([sys.executable, "-c", script], env=held, text=True) == "int8 torch.float32\n"
+
+
+def test_other_threads_may_trace_and_run_networks_during_a_trace():
+    model, others = untrained(), []
+    positions = calibration_positions(model, 5)
+    expected = Fp32Evaluator(model.network)(*positions)
+
+    class Interrupted(torch.nn.Module):
+        def forward(self, features):
+            others.append(pool.submit(Fp32Evaluator(model.network), *positions).result())
+            others.append(pool.submit(trace, model.network.trunk))
+            time.sleep(0.005)  # so that the other trace would begin inside this one
+            return features.relu()
+
+    with ThreadPoolExecutor(1) as pool:
+        assert len(trace(Interrupted()).nodes) == 3
+    np.testing.assert_equal(others[0], expected)
+    assert str(others[1].result()) == str(trace(model.network.trunk))
