@@ -55,7 +55,7 @@ class _OwnThreadTracer(fx.Tracer):
     """While it traces, fx reroutes every module in the process. Other threads' calls must pass straight through."""
 
     def __init__(self) -> None:
-        super().__init__(autowrap_modules=())
+        super().__init__(autowrap_modules=())  # type: ignore[arg-type]
         self._thread = threading.get_ident()
 
     def call_module(self, m: nn.Module, forward: Callable[..., Any], args: Any, kwargs: Any) -> Any:
