@@ -39,7 +39,8 @@ def pretrain(
             asked.pop("size", None)  # the games decide it, not the recipe
         config = folder.plan(FitConfig, asked)  # before the games, which can take a minute to read
         corpus = read(games, config.size if "size" in asked or folder.model.exists() else None, hardware.threads)
-        lesson = GamesLesson(folder.plan(FitConfig, asked | {"size": corpus.size}), corpus)
-        return folder.learn(lesson, hardware, on_progress, stop)
+        if corpus.size != config.size:
+            config = folder.plan(FitConfig, asked | {"size": corpus.size})
+        return folder.learn(GamesLesson(config, corpus), hardware, on_progress, stop)
 
     return with_crew(device, threads, lead)

@@ -10,7 +10,7 @@ from alphazero.search.config import MAX_SIMULATIONS, RolloutConfig
 from alphazero.settings import read_toml
 from selfplay.match_config import DEFAULT_VISITS, MAX_GAMES
 from training.alphago.sampling import POLICY_PLANES, VALUE_PLANES
-from training.recipe import Flat, flatten
+from training.recipe import Flat, flatten, laid_over
 
 STAGES = ("supervised", "rollout", "reinforced", "value", "search")
 RECIPES = {path.stem: path for path in sorted((Path(__file__).parent / "recipes").glob("*.toml"))}
@@ -42,9 +42,7 @@ def stage_settings(recipe: str | Path, settings: Mapping[str, Any]) -> tuple[Fla
         raise ValueError(f"{recipe}: base must be one of {', '.join(RECIPES)}, not {base!r}")
     shared, stages = dict[str, Any](), {stage: dict(fixed) for stage, fixed in _FIXED.items()}
     for layer in (flatten(read_toml(RECIPES[base])), written, flatten(settings)):
-        for stage, own in stages.items():  # a limit of either kind replaces both
-            if layer.keys() & {f"{stage}.minutes", f"{stage}.steps"}:
-                stages[stage] = {key: value for key, value in own.items() if key not in ("minutes", "steps")}
+        asked: dict[str, Flat] = {stage: {} for stage in STAGES}
         for key, value in layer.items():
             stage, _, name = key.partition(".")
             if key in _SHARED:
@@ -54,5 +52,6 @@ def stage_settings(recipe: str | Path, settings: Mapping[str, Any]) -> tuple[Fla
             elif name in (*_FIXED[stage], *_SHARED, "start_from") or key.startswith("reinforced.network."):
                 raise ValueError(f"{key} cannot be set: it follows from the pipeline")
             else:
-                stages[stage][name] = value
+                asked[stage][name] = value
+        stages = {stage: laid_over(own, asked[stage]) for stage, own in stages.items()}
     return shared, stages
