@@ -2,11 +2,14 @@
 
 import contextlib
 import os
+import threading
 from collections.abc import Iterator
 
 import torch
 
 MAX_THREADS = 1024
+# Held while work is put on a GPU: CUDA records one graph at a time, and MPS is not safe from two threads.
+DEVICE_LOCK = threading.RLock()
 
 
 def pick_device(name: str = "auto") -> torch.device:

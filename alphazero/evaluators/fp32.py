@@ -1,5 +1,6 @@
 """The plain evaluator, which the faster ones extend and are checked against."""
 
+from collections.abc import Callable
 from typing import cast
 
 import numpy as np
@@ -37,11 +38,25 @@ class Fp32Evaluator:
         self.network, self.device = network, next(network.parameters()).device
 
     def __call__(self, planes: np.ndarray, komi: np.ndarray) -> Evaluation:
+        return split_outputs(self._in_passes(self.run, planes, komi))
+
+    def ownership(self, planes: np.ndarray, komi: np.ndarray) -> np.ndarray:
+        """float32 [B, area], 1 for the mover. The network must have that head."""
+        return self._in_passes(self.run_owners, planes, komi)
+
+    def _in_passes(
+        self, run: Callable[[Tensor, Tensor], np.ndarray], planes: np.ndarray, komi: np.ndarray
+    ) -> np.ndarray:
         area = planes.shape[1] ** 2
         while True:
             step = min(len(planes), max(1, self.chunk_points // area))
             try:
-                return self._in_passes(planes, komi, step)
+                with torch.inference_mode():
+                    parts = [
+                        run(torch.from_numpy(planes[at : at + step]), torch.from_numpy(komi[at : at + step]))
+                        for at in range(0, len(planes), step)
+                    ]
+                return parts[0] if len(parts) == 1 else np.concatenate(parts)
             except RuntimeError as error:
                 if not is_out_of_memory(error):
                     raise
@@ -49,24 +64,11 @@ class Fp32Evaluator:
                     raise MemoryError(f"{self.device} has too little memory to evaluate one position") from None
                 self.chunk_points = step // 2 * area
 
-    def _in_passes(self, planes: np.ndarray, komi: np.ndarray, step: int) -> Evaluation:
-        with torch.inference_mode():
-            parts = [
-                self.run(torch.from_numpy(planes[at : at + step]), torch.from_numpy(komi[at : at + step]))
-                for at in range(0, len(planes), step)
-            ]
-        return split_outputs(parts[0] if len(parts) == 1 else np.concatenate(parts))
-
     def run(self, planes: Tensor, komi: Tensor) -> np.ndarray:
         return join_outputs(self.predict(planes, komi)).cpu().numpy()
 
-    @torch.inference_mode()
-    def ownership(self, planes: np.ndarray, komi: np.ndarray) -> np.ndarray:
-        """float32 [B, area], 1 for the mover. The network must have that head."""
-        step = max(1, self.chunk_points // planes.shape[1] ** 2)
-        parts = zip(torch.from_numpy(planes).split(step), torch.from_numpy(komi).split(step), strict=True)
-        logits = [cast(Tensor, self.predict(*part).ownership_logits) for part in parts]
-        return torch.cat(logits).tanh().cpu().numpy()
+    def run_owners(self, planes: Tensor, komi: Tensor) -> np.ndarray:
+        return cast(Tensor, self.predict(planes, komi).ownership_logits).tanh().cpu().numpy()
 
     def predict(self, planes: Tensor, komi: Tensor) -> Prediction:
         """Every head's output, in one pass, on the evaluator's device."""

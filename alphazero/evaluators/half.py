@@ -1,20 +1,19 @@
 """The trunk in half precision, with batch norm folded in, on any GPU that torch knows."""
 
 import copy
-import threading
 from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor, fx, nn
 from torch.nn import functional
 
+from alphazero.devices import DEVICE_LOCK
 from alphazero.evaluators.fp32 import Fp32Evaluator, join_outputs
 from alphazero.lowering import KOMI, PLANES, Convolve, NotLowerableError, Operation, Pad, lower, trace
 from alphazero.network import Network
 
-# Held while work is put on a GPU: a CUDA capture must see no other, and MPS is not safe from two threads.
-DEVICE_LOCK = threading.RLock()
+_ANSWERS, _OWNERS = range(2)  # the outputs of `_forward`
 
 
 class FoldedTrunk(nn.Module):
@@ -53,13 +52,6 @@ class FoldedTrunk(nn.Module):
         return total.relu_() if conv.relu else total
 
 
-def _half_trunk(network: Network) -> nn.Module:
-    try:
-        return FoldedTrunk(lower(network.trunk, trace(network.trunk))).half()
-    except NotLowerableError:
-        return copy.deepcopy(network.trunk).half()
-
-
 class HalfEvaluator(Fp32Evaluator):
     """A batch whose half-precision output is not finite is run again in float32."""
 
@@ -67,31 +59,43 @@ class HalfEvaluator(Fp32Evaluator):
     chunk_points = 4096 * 81
 
     def __init__(self, network: Network, device: torch.device) -> None:
+        self._structure: fx.Graph | None = None
         with DEVICE_LOCK:
             super().__init__(copy.deepcopy(network).to(device))
-            self._trunk = _half_trunk(network).to(device)
+            self._trunk = self._half_trunk(network).to(device)
+
+    def _half_trunk(self, network: Network) -> nn.Module:
+        try:
+            self._structure = self._structure or trace(network.trunk)
+            return FoldedTrunk(lower(network.trunk, self._structure)).half()
+        except NotLowerableError:
+            return copy.deepcopy(network.trunk).half()
 
     def load(self, network: Network) -> None:
         """Take new weights in place, while no batch is under way."""
-        trunk = _half_trunk(network)
+        trunk = self._half_trunk(network)
         with DEVICE_LOCK:
             self.network.load_state_dict(network.state_dict())
             self._trunk.load_state_dict(trunk.state_dict())
 
     def run(self, planes: Tensor, komi: Tensor) -> np.ndarray:
-        if np.isfinite(outputs := self._run_half(planes, komi)).all():
+        if np.isfinite(outputs := self._run_half(planes, komi, _ANSWERS)).all():
             return outputs
         with DEVICE_LOCK:
             return super().run(planes, komi)
 
-    def ownership(self, planes: np.ndarray, komi: np.ndarray) -> np.ndarray:
+    def run_owners(self, planes: Tensor, komi: Tensor) -> np.ndarray:
+        if np.isfinite(owners := self._run_half(planes, komi, _OWNERS)).all():
+            return owners
         with DEVICE_LOCK:
-            return super().ownership(planes, komi)
+            return super().run_owners(planes, komi)
 
-    def _run_half(self, planes: Tensor, komi: Tensor) -> np.ndarray:
+    def _run_half(self, planes: Tensor, komi: Tensor, output: int) -> np.ndarray:
         with DEVICE_LOCK:
-            return self._forward(planes.to(self.device), komi.to(self.device)).cpu().numpy()
+            return self._forward(planes.to(self.device), komi.to(self.device))[output].cpu().numpy()
 
-    def _forward(self, planes: Tensor, komi: Tensor) -> Tensor:
+    def _forward(self, planes: Tensor, komi: Tensor) -> list[Tensor]:
         features = self._trunk(*self.network.trunk_inputs(planes, komi, torch.float16))
-        return join_outputs(self.network.heads(features.float(), komi))
+        prediction = self.network.heads(features.float(), komi)
+        owners = [] if prediction.ownership_logits is None else [prediction.ownership_logits.tanh()]
+        return [join_outputs(prediction), *owners]
