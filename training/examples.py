@@ -15,16 +15,16 @@ from training.config import LearningConfig
 
 
 class Examples:
-    """The same random numbers draw the same positions, whatever the planes."""
+    """The same random numbers draw the same positions, whatever the planes. Threads may sample at once."""
 
     def __init__(self, config: LearningConfig, rules: GameConfig, *records: GameRecords) -> None:
         self._bounds = starts(np.array([chunk.positions for chunk in records], np.int64))
         self.positions = int(self._bounds[-1])  # that can be sampled: the newest
-        self.size, (code, self._depth) = config.size, plane_set(config.network.planes)
+        self.size, self._planes = config.size, plane_set(config.network.planes)
         longest = max([rules.max_moves(config.size), *(chunk.length.max() for chunk in records)])
         self._shop = Workshop(
-            planes=code,
-            space=plane_set(config.network.planes).space(),
+            planes=self._planes.code,
+            space=None,
             value_lambda=config.learner.value_lambda,
             mask_policy=config.learner.mask_policy,
             keep_eyes=config.moves.keep_eyes,
@@ -58,12 +58,14 @@ class Examples:
 
     def _examples(self, drawn: np.ndarray, turns: np.ndarray) -> Batch[np.ndarray]:
         size, count = self.size, len(drawn)
-        batch, edges = empty_batch(count, size, self._depth), np.searchsorted(drawn, self._bounds)
+        batch, edges = empty_batch(count, size, self._planes.depth), np.searchsorted(drawn, self._bounds)
+        own = {name: getattr(self._shop, name).copy() for name in ("position", "log", "scratch", "mask")}
+        shop = self._shop._replace(space=self._planes.space(), **own)
         for index in np.flatnonzero(np.diff(edges)):
             chunk, rows = self._chunks[index], np.arange(edges[index], edges[index + 1])
             moves = drawn[rows] - self._bounds[index]
             games = np.searchsorted(chunk.first_move, moves, side="right") - 1
-            fill_batch(chunk, self._shop, np.stack([rows, games, moves, turns[rows]], 1), batch)
+            fill_batch(chunk, shop, np.stack([rows, games, moves, turns[rows]], 1), batch)
         return batch._replace(planes=batch.planes.reshape(count, size, size, -1))
 
 

@@ -2,8 +2,10 @@
 
 import contextlib
 import dataclasses
+import functools
+import itertools
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,12 +16,14 @@ from alphazero.devices import torch_threads
 from alphazero.model import Model
 from alphazero.storage import Format, load_arrays, save_arrays
 from selfplay.threads import Stop
+from training.batches import Batch
 from training.config import ClusterConfig, FitConfig
 from training.learner import Learner
 from training.lessons import Lesson
 from training.optimizers import rate_factor
 from training.parallel.crew import Hardware
 from training.parallel.modes import make_learner, open_cluster
+from training.prefetch import made_ahead
 
 FIT_FORMAT = Format("learner's checkpoint", 2)
 _CHECKS, _MOST_SECONDS_UNCHECKED, _QUICK_CHECK_POSITIONS = 8, 180, 2048
@@ -94,11 +98,15 @@ class Fitter:
         state, saved_at, warm = self.state, time.monotonic(), False
         state.done = self._share(state.seconds, state.steps)
         self._lesson.constrain(self._learner.network, state.done)
-        with torch_threads(self._hardware.threads), torch.random.fork_rng([]):
+        with (
+            torch_threads(self._hardware.threads),
+            torch.random.fork_rng([]),
+            contextlib.closing(self._batches()) as batches,
+        ):
             torch.default_generator.manual_seed(self.config.seed + state.steps)  # for a block with dropout
             try:
                 while state.done < 1 and not stop():
-                    self._step(timed=warm)  # the first step compiles kernels
+                    self._step(batches, timed=warm)  # the first step compiles kernels
                     warm = True
                     if state.done < 1 and self._check_is_due():
                         self._check(min(_QUICK_CHECK_POSITIONS, self.config.validation.positions))
@@ -116,9 +124,13 @@ class Fitter:
         limit = self.config.steps
         return min(1.0, max(self.config.time_gone(seconds), steps / limit if limit else 0.0))
 
-    def _step(self, timed: bool) -> None:
+    def _batches(self) -> Generator[Batch[np.ndarray], None, None]:
+        make, steps = functools.partial(self._lesson.batch, learner=self._learner), itertools.count(self.state.steps)
+        yield from made_ahead(make, steps, self._hardware) if self._lesson.batches_ahead else map(make, steps)
+
+    def _step(self, batches: Iterator[Batch[np.ndarray]], timed: bool) -> None:
         state, started = self.state, time.monotonic()
-        batch, made = self._lesson.batch(state.steps, self._learner), time.monotonic()
+        batch, made = next(batches), time.monotonic()
         self._learner.step(batch, rate_factor(self.config.optimizer, state.steps, state.done))
         state.steps += 1
         state.seconds += timed * (time.monotonic() - started)

@@ -65,15 +65,17 @@ class Learner:
 
         def accumulate(parts: int) -> torch.Tensor:
             self.network.zero_grad()
-            found = []
-            for part, share in split_batch(examples, parts):
-                batch = as_tensors(part, self._device)
-                losses = share * self._losses_of(self.network(batch.planes, batch.komi, self._precision), batch)
-                self._total(losses).backward()
-                found.append(losses.detach())
-            return torch.stack(found).sum(0)
+            shares = split_batch(examples, parts)
+            return torch.stack(
+                [self._add_gradients(as_tensors(part, self._device), share) for part, share in shares]
+            ).sum(0)
 
         return self._within_memory(len(examples.komi), accumulate)
+
+    def _add_gradients(self, batch: Batch[torch.Tensor], share: float = 1.0) -> torch.Tensor:
+        losses = share * self._losses_of(self.network(batch.planes, batch.komi, self._precision), batch)
+        self._total(losses).backward()
+        return losses.detach()
 
     def _within_memory(self, rows: int, in_parts: Callable[[int], Result]) -> Result:
         most = max(1, rows // 2)  # batch norm needs two rows

@@ -24,6 +24,7 @@ class Lesson:
     inputs: Any = None  # plain data that names its games and teachers, so that a resume can tell if they changed
     losses: Mapping[str, Loss] = LOSSES
     fixed_norms = False  # see `Learner`
+    batches_ahead = False  # whether other threads may make batches before their steps
 
     @property
     def is_shareable(self) -> bool:
@@ -49,6 +50,8 @@ class Lesson:
 
 class GamesLesson(Lesson):
     """The moves and results of fixed games, some of which are held out."""
+
+    batches_ahead = True
 
     def __init__(self, config: FitConfig, corpus: Corpus, kind: type[Examples] = Examples) -> None:
         self.config, self.inputs = config, corpus.checksum()

@@ -13,6 +13,7 @@ from alphazero.model import Model, blend
 from selfplay.records import GameRecords, join, split, to_game
 from selfplay.resignation import NEVER, ResignationTuner
 from selfplay.threads import Stop
+from training.batches import Batch
 from training.gating import gate_is_due, passes_gate
 from training.health import RECENT_GAMES, RecentGames, diagnose, diagnose_cluster
 from training.history import ANCHOR, rate_snapshots
@@ -20,6 +21,7 @@ from training.monitor import Monitor, Progress
 from training.optimizers import rate_factor
 from training.parallel.crew import Hardware
 from training.parallel.modes import make_games, make_learner, open_cluster
+from training.prefetch import made_ahead
 from training.rating import Rater
 from training.run_folder import Checkpoint, RunFolder
 from training.small_boards import board_to_play
@@ -215,17 +217,32 @@ class Trainer:
                 continue
             if self._steps_owed() <= 0:
                 break
-            self._phase, started = "learning", time.monotonic()
-            batch = self._window.sample(config.learner.batch, self._rng(_LEARNING, state.steps))
-            self._learner.step(batch, rate_factor(config.optimizer, state.steps, self._done()))
-            state.steps, state.learning_seconds = state.steps + 1, state.learning_seconds + time.monotonic() - started
-            self._save_if_due()
+            self._take_steps()
         if state.steps > steps_before:
             if config.gate.enabled:
                 self._learner.check_finite()
             else:
                 self._adopt(self._candidate(state.steps - steps_before))
             self._losses = {name: round(loss, 4) for name, loss in self._learner.losses().items()}
+
+    def _take_steps(self) -> None:
+        """Those that are owed, or fewer if a gate or a halt comes first."""
+        config, state, window = self.config, self.state, copy.copy(self._window)  # a save may add games to it
+
+        def batch_for(step: int) -> Batch[np.ndarray]:
+            return window.sample(config.learner.batch, self._rng(_LEARNING, step))
+
+        self._phase, started = "learning", time.monotonic()
+        steps = range(state.steps, state.steps + self._steps_owed())
+        with contextlib.closing(made_ahead(batch_for, steps, self._hardware)) as batches:
+            for batch in batches:
+                self._learner.step(batch, rate_factor(config.optimizer, state.steps, self._done()))
+                state.steps += 1
+                state.learning_seconds += time.monotonic() - started
+                self._save_if_due()
+                if self._halted() or gate_is_due(config, state):
+                    break
+                started = time.monotonic()
 
     def _candidate(self, new_steps: int | None = None) -> Model:
         """The learner's weights; or, given the steps since the model in use, a running average with that."""

@@ -6,7 +6,7 @@ from selfplay.records import GameRecords, join, starts
 from training.config import RunConfig
 from training.examples import Examples
 
-_CHUNK_POSITIONS = 50_000  # smaller arrivals are merged, so that a batch takes few kernel calls
+_CHUNK_POSITIONS, _CHUNKS = 50_000, 12  # smaller arrivals are merged, so that a batch takes few kernel calls
 
 
 class Window(Examples):
@@ -21,9 +21,10 @@ class Window(Examples):
     def add(self, records: GameRecords, positions_so_far: int) -> None:
         """Take new games, and forget those that no longer fit a run of `positions_so_far`."""
         chunk = self._indexed(records)
-        if self._chunks and self._chunks[-1].records.positions < _CHUNK_POSITIONS:
-            chunk = self._indexed(join([self._chunks.pop().records, records]))
-        self._chunks.append(chunk)
+        older = list(self._chunks)  # a copy of the window may be in use on other threads
+        if older and older[-1].records.positions < max(_CHUNK_POSITIONS, self.positions // _CHUNKS):
+            chunk = self._indexed(join([older.pop().records, records]))
+        self._chunks = [*older, chunk]
         positions, games_left = 0, self.config.window.max_games
         for chunk in reversed(self._chunks):
             taken = min(games_left, chunk.records.games)

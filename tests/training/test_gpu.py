@@ -21,7 +21,12 @@ from training import gpu_check, learner, train
 from training.config import RunConfig
 from training.corpus import read_corpus
 from training.examples import Examples
+from training.graphed_learner import GraphedLearner, can_be_graphed
+from training.losses import LOSSES
+from training.optimizers import OPTIMIZERS
+from training.parallel.crew import Hardware
 from training.planning import first_model, plan_new_run
+from training.prefetch import made_ahead
 from training.recipe import build_config, read_recipe
 
 every_block = pytest.mark.parametrize("block", list(BLOCKS))
@@ -74,6 +79,54 @@ def test_batches_in_flight_from_many_threads_are_not_mixed_up():
     with ThreadPoolExecutor(8) as pool:
         for rows, answer in zip(spans, pool.map(lambda rows: evaluate(planes[rows], komi[rows]), spans), strict=True):
             np.testing.assert_allclose(answer.logits, expected.logits[rows], atol=0.1, rtol=0.05)
+
+
+@needs_cuda
+@pytest.mark.parametrize("name", list(OPTIMIZERS))
+def test_graphed_steps_match_plain_ones_as_the_rate_and_the_batch_change(tiny_run, name, monkeypatch):
+    monkeypatch.setattr(learner, "training_precision", lambda _: torch.float32)
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+    config, gpu = build_config(RunConfig, TINY | {"optimizer.name": name}), torch.device("cuda:0")
+    examples, network = Examples(config, config.game, read_corpus(tiny_run).records), first_model(config).network
+    learners = learner.Learner(network, config.optimizer, config.loss, gpu), GraphedLearner(network, config, gpu)
+    for step in range(24):
+        batch = examples.sample(32 if step < 8 else 48, np.random.default_rng(step))
+        for each in learners:
+            each.step(batch, 0.3 / (1 + step % 5))
+            if step == 15:
+                each.restore(*each.pack())
+    assert learners[1]._step is not None
+    first, plain, graphed = (
+        torch.cat([weights.detach().flatten() for weights in each.parameters()])
+        for each in (network, *(each.snapshot() for each in learners))
+    )
+    assert (graphed - plain).norm() < 0.05 * (plain - first).norm()
+    assert learners[1].losses() == pytest.approx(learners[0].losses(), rel=0.01)
+
+
+@pytest.mark.parametrize("setting", [{"network.block": "mine"}, {"optimizer.name": "mine"}, {"loss.mine": 1}])
+def test_a_users_own_code_is_never_frozen_in_a_graph(setting, monkeypatch):
+    monkeypatch.setitem(BLOCKS, "mine", lambda config: None)
+    monkeypatch.setitem(LOSSES, "mine", lambda prediction, batch: None)
+    monkeypatch.setitem(OPTIMIZERS, "mine", OPTIMIZERS["adam"]._replace(build=lambda *_: None))
+    assert can_be_graphed(RunConfig()) and not can_be_graphed(build_config(RunConfig, setting))
+
+
+def test_batches_made_ahead_on_threads_are_those_made_in_turn(tiny_run):
+    config = build_config(RunConfig, TINY)
+    examples = Examples(config, config.game, read_corpus(tiny_run).records)
+
+    def make(step):
+        return [array.tobytes() for array in examples.sample(500, np.random.default_rng(step)) if array is not None]
+
+    assert list(made_ahead(make, range(3, 40), Hardware(torch.device("cuda"), 16))) == list(map(make, range(3, 40)))
+
+
+def test_half_precision_owners_agree():
+    positions = calibration_positions(model := gpu_check.lived_in(NetworkConfig(), 9, 0), 9)
+    fast = make_evaluator(model, 9, devices.pick_device()) if torch.cuda.is_available() else None
+    owners = (fast or HalfEvaluator(model.network, CPU)).ownership(*positions)
+    np.testing.assert_allclose(owners, Fp32Evaluator(model.network).ownership(*positions), atol=0.05)
 
 
 def test_half_precision_that_overflows_is_done_again_in_fp32():

@@ -44,6 +44,8 @@ def pupil_settings(teachers: Sequence[Model], size: int, defaults: Flat, setting
 class Teaching(GamesLesson):
     """`labels` is the share of each target that comes from the games themselves."""
 
+    batches_ahead = False  # the teachers share the device with the learner
+
     def __init__(
         self,
         config: FitConfig,

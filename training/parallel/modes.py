@@ -8,6 +8,7 @@ from alphazero.network import Network
 from selfplay.records import GameRecords
 from selfplay.threads import Stop
 from training.config import LearningConfig, RunConfig
+from training.graphed_learner import GraphedLearner, can_be_graphed
 from training.learner import Learner
 from training.parallel.crew import Hardware
 from training.parallel.crew_games import CrewGames
@@ -66,6 +67,8 @@ def make_learner(network: Network, config: LearningConfig, hardware: Hardware, s
         return hardware.crew.build(CrewLearner.NAME, PipelineLearner, network, config)
     if hardware.crew:
         return hardware.crew.build(CrewLearner.NAME, SynchronousLearner, network, config)
+    if hardware.device.type == "cuda" and can_be_graphed(config):
+        return GraphedLearner(network, config, hardware.device)
     return Learner(network, config.optimizer, config.loss, hardware.device)
 
 
