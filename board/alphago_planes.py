@@ -44,7 +44,7 @@ def _describe_move(position: Position, point: int, trials: np.ndarray, out: np.n
         return
     after = trials[0]
     liberties = widen(after.liberties[after.head[point]])
-    out[_CAPTURES + min(after.captures[colour] - position.captures[colour], 7)] = 1
+    out[_CAPTURES + min(after.captures[colour], 7)] = 1
     out[_LIBERTIES_AFTER + min(liberties, 8) - 1] = 1
     out[_SELF_ATARI + min(after.chain_size[after.head[point]], 8) - 1] = liberties == 1
     for head in adjacent_chains(position, point):

@@ -4,7 +4,7 @@ import numpy as np
 
 from board.chains import adjacent_chains, liberty_besides
 from board.jit import kernel, widen
-from board.position import EMPTY, NO_POINT, POSITION, Position, opponent
+from board.position import BLACK, EMPTY, NO_POINT, POSITION, WHITE, Position, opponent
 from board.rules import place
 
 _DEEPEST, _MOST_MOVES = 96, 400  # in one line, and in one reading; past these, the chain is taken to escape
@@ -16,12 +16,27 @@ def reading_space() -> np.ndarray:
 
 
 @kernel
+def copy_chains(source: Position, trial: Position) -> None:
+    """Only what reading needs, which on 9x9 is a sixth of the record. `trial` counts its captures from none."""
+    trial.side, trial.to_play = source.side, source.to_play
+    trial.ko_point, trial.ko_colour = source.ko_point, source.ko_colour
+    trial.captures[BLACK] = trial.captures[WHITE] = 0
+    end = np.uint64(((source.side + 2) * (source.side + 1) + 32) & ~31)  # whole vectors
+    for point in range(end):
+        trial.stones[point] = source.stones[point]
+    for point in range(end):
+        trial.head[point], trial.next_stone[point] = source.head[point], source.next_stone[point]
+    for point in range(end):
+        trial.liberties[point], trial.chain_size[point] = source.liberties[point], source.chain_size[point]
+
+
+@kernel
 def try_move(position: Position, point: int, trials: np.ndarray, depth: int) -> bool:
     """Play on a copy, `trials[depth]`. False for a suicide or a ko that may not be retaken yet."""
     if point == position.ko_point and position.to_play == position.ko_colour:
         return False
-    trials[depth] = position
     trial = trials[depth]
+    copy_chains(position, trial)
     trial.ko_point, trial.moves, trial.to_play = NO_POINT, 0, opponent(position.to_play)
     place(trial, point, position.to_play)
     return bool(trial.stones[point] != EMPTY)

@@ -4,7 +4,7 @@ import numpy as np
 
 from board.chains import adjacent_chains, is_eye
 from board.jit import kernel, widen
-from board.ladders import dies_in_ladder
+from board.ladders import copy_chains, dies_in_ladder
 from board.position import EMPTY, NO_POINT, Position, neighbours, opponent, point_of, row_start
 
 _SIDES = ("own", "opposing")
@@ -43,7 +43,7 @@ def _describe_chain(position: Position, head: int, eyes: int, trials: np.ndarray
     """A bit for each of _OF_CHAINS. In a ladder, a chain in atari runs first, and one with two liberties is chased."""
     liberties, owner, lost = position.liberties[head], position.stones[head], False
     if liberties <= 2:
-        trials[0] = position
+        copy_chains(position, trials[0])
         trials[0].to_play = owner if liberties == 1 else opponent(owner)
         lost = dies_in_ladder(trials, head)
     return lost | (position.chain_size[head] >= 4) << 1 | (liberties >= 6) << 2 | (eyes >= 2) << 3
