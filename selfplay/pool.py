@@ -17,7 +17,8 @@ from selfplay.worker import Worker
 
 GAMES_PER_THREAD = 32
 _MOST_CPU_GAMES = 512
-_GAMES_PER_MULTIPROCESSOR, _OTHER_GPU_GAMES, _GPU_GAMES_PER_THREAD = 16, 512, 128
+_GAMES_PER_MULTIPROCESSOR, _OTHER_GPU_GAMES = 32, 512
+_GPU_GAMES_PER_THREAD = 256  # with smaller batches, threads spend their time waiting for the GIL
 
 
 def games_to_fill(device: torch.device, threads: int, size: int) -> int:
@@ -27,12 +28,13 @@ def games_to_fill(device: torch.device, threads: int, size: int) -> int:
     games = _OTHER_GPU_GAMES
     if device.type == "cuda":
         games = _GAMES_PER_MULTIPROCESSOR * torch.cuda.get_device_properties(device).multi_processor_count
+        games = min(games, _GPU_GAMES_PER_THREAD * threads)
     return max(GAMES_PER_THREAD, games * 9 // max(9, size) // GAMES_PER_THREAD * GAMES_PER_THREAD)
 
 
 def searching_threads(device: torch.device, cores: int, games: int) -> int:
-    """On a GPU a thread sleeps while its batch is in flight, so a core takes two, if their batches stay large."""
-    return cores if device.type == "cpu" else min(2 * cores, max(2, games // _GPU_GAMES_PER_THREAD))
+    """On a GPU there are at least two, so that one searches while the other's batch is in flight."""
+    return cores if device.type == "cpu" else max(2, min(cores, 2 * games // _GPU_GAMES_PER_THREAD))
 
 
 class SelfPlay:

@@ -25,7 +25,7 @@ from selfplay.pool import SelfPlay, games_to_fill, searching_threads
 
 REFERENCE_RATE = 11_800  # of `reference_network` on the machine that time targets are stated for
 _BATCH = 256
-_FREE_GAMES = 128  # as many as a thread has beside a GPU
+_FREE_GAMES = 128  # enough to make Python's share small
 
 
 class Figure(NamedTuple):

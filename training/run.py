@@ -79,7 +79,9 @@ def _train(
 ) -> TrainReport:
     if not folder.path.is_dir():
         plan(folder, asked, hardware)  # refuse before the folder is made
-    with hold_folder(folder.path, "run"), torch_threads(hardware.threads), torch.random.fork_rng([]):
+    # Beside a GPU every core searches, so torch's own threads would only wait for each other.
+    threads = hardware.threads if hardware.device.type == "cpu" else 1
+    with hold_folder(folder.path, "run"), torch_threads(threads), torch.random.fork_rng([]):
         start = plan(folder, asked, hardware)
         torch.default_generator.manual_seed(start.config.seed + start.state.steps)  # for a block with dropout
         folder.save(start)
