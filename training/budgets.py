@@ -9,16 +9,18 @@ _BUDGETS: list[tuple[float, Flat]] = [
     (40, read_recipe("hour")),
     (2.5, {"network.blocks": 6, "optimizer.learning_rate": 0.006}),
 ]
+_CUDA_BUDGETS = [(1.0, read_recipe("gpu9"))]
 
 
-def suiting_the_minutes(asked: Flat) -> Flat:
+def suiting_the_minutes(asked: Flat, on_cuda: bool) -> Flat:
     """Settings to lay under `asked`. There are none if it names a recipe, or if games are its limit."""
     config = build_config(RunConfig, asked)
     if config.base != "default" or config.games:
         return {}
     # Both an evaluation's cost and a game's length grow with the area.
     minutes = (DEFAULT_MINUTES if config.minutes is None else config.minutes) * min(1.0, 9 / config.size) ** 4
-    settings = next((settings for least, settings in _BUDGETS if minutes >= least), {})
+    budgets = _CUDA_BUDGETS if on_cuda else _BUDGETS
+    settings = next((settings for least, settings in budgets if minutes >= least), {})
     left_out = ["base", *LIMITS]
     if config.start_from is not None or any(key.startswith("network.") for key in asked):
         left_out.append("network.")

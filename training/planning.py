@@ -67,7 +67,7 @@ def plan_learning(kind: type[Config], asked: Flat) -> Config:
 
 def plan_new_run(asked: Flat, device: torch.device, threads: int) -> RunConfig:
     """Fill in every automatic choice of a self-play run. `threads` are those of all its processes."""
-    config = plan_learning(RunConfig, suiting_the_minutes(asked) | asked)
+    config = plan_learning(RunConfig, suiting_the_minutes(asked, device.type == "cuda") | asked)
     if config.search.simulations < 1:
         raise ValueError("search.simulations must be at least 1 for self-play")
     sizes, positions = config.small_boards.sizes, config.small_boards.positions

@@ -5,6 +5,7 @@ from alphazero.evaluators.fp32 import Fp32Evaluator
 from alphazero.model import load_model, weights_of
 from tests.helpers import CPU, TINY, untrained
 from training import train
+from training.budgets import suiting_the_minutes
 from training.planning import plan_new_run
 from training.recipe import read_recipe
 
@@ -55,6 +56,13 @@ def test_the_minutes_alone_choose_the_recipes_settings(minutes, recipe):
 def test_the_network_suits_the_minutes_unless_it_was_chosen(asked, blocks, filters):
     network = plan_new_run(asked, CPU, 2).network
     assert (network.blocks, network.filters) == (blocks, filters)
+
+
+def test_on_cuda_a_minute_or_more_takes_the_gpu_recipe():
+    gpu9 = {key: value for key, value in read_recipe("gpu9").items() if key != "base"}
+    assert suiting_the_minutes({}, on_cuda=True) == suiting_the_minutes({"minutes": 480}, on_cuda=True) == gpu9
+    for asked in ({"minutes": 0.5}, {"games": 100}, {"base": "zero"}):
+        assert suiting_the_minutes(asked, on_cuda=True) == {}
 
 
 def test_another_optimizer_keeps_its_own_rate():
