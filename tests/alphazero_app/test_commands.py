@@ -128,6 +128,7 @@ def test_a_report_overlays_runs_in_one_page(tiny_run):
 def test_bench_reports_its_figures():
     figures = json.loads(alphazero("bench", "--json", "--seconds=0.1", "--size=5", "--threads=1").stdout)
     assert 0 < figures["outside_network_share"] < 1 < figures["selfplay_evaluations_per_second"]
+    pytest.importorskip("pyspiel")
     assert figures["steps_against_open_spiel"] > 0 < figures["playouts_against_open_spiel"]
 
 
