@@ -13,7 +13,7 @@ from alphazero.devices import describe_device
 from alphazero.evaluators import make_evaluator
 from alphazero.evaluators.choice import calibration_positions
 from alphazero.evaluators.fp32 import Fp32Evaluator
-from alphazero.evaluators.int8 import agree
+from alphazero.evaluators.int8 import disagreement
 from alphazero.model import Model
 from alphazero.network import Network
 from alphazero.settings import MoveRule, NetworkConfig
@@ -54,7 +54,7 @@ def check_block(block: str, device: torch.device) -> Iterator[Finding]:
         planes, komi = calibration_positions(model, _SIZE)
         for rows in (slice(61), slice(-13, None)):
             expected = Fp32Evaluator(model.network)(planes[rows], komi[rows])
-            matches.append(agree(evaluator(planes[rows], komi[rows]), expected))
+            matches.append(disagreement(evaluator(planes[rows], komi[rows]), expected) < 1)
     batch, rng = empty_batch(len(komi), _SIZE, 1)._replace(planes=planes, komi=komi), np.random.default_rng(0)
     batch.policy[:, 0], batch.counted[:] = 1, 1
     batch.value[:], batch.ownership[:] = rng.uniform(-1, 1, len(komi)), rng.uniform(-1, 1, batch.ownership.shape)

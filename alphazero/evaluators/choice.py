@@ -21,6 +21,7 @@ from board.planes import komi_for_mover
 from board.playout import random_games
 
 CALIBRATION_POINTS = 64 * 81
+_CLOSE_ENOUGH = 0.5  # of int8's tolerance: a second try would not be worth its time
 
 
 def calibration_count(size: int) -> int:
@@ -51,15 +52,21 @@ def make_evaluator(model: Model, size: int, device: torch.device, reuse: Fp32Eva
         return CudaEvaluator(model.network, device, calibration_positions(model, size))
     if device.type != "cpu":
         return HalfEvaluator(model.network, device)
-    if has_int8():
-        positions = calibration_positions(model, size)
-        # Without VNNI, full-range weights can overflow oneDNN's 16-bit sums, so try 7 bits too.
-        for weight_limit in (127, 63):
-            # The operators are not a stable API: a torch that lacks or refuses one gets fp32.
-            with contextlib.suppress(NotLowerableError, RuntimeError, AttributeError):
-                if (evaluator := Int8Evaluator(model.network, positions, weight_limit)).is_accurate:
-                    return evaluator
-    return Fp32Evaluator(model.network)
+    int8 = _closest_int8(model, size) if has_int8() else None
+    return int8 or Fp32Evaluator(model.network)
+
+
+def _closest_int8(model: Model, size: int) -> Int8Evaluator | None:
+    """Without VNNI, full-range weights can overflow oneDNN's 16-bit sums, and then 7 bits may do better."""
+    positions, best, least_error = calibration_positions(model, size), None, 1.0
+    for weight_limit in (127, 63):
+        # The operators are not a stable API: a torch that lacks or refuses one gets fp32.
+        with contextlib.suppress(NotLowerableError, RuntimeError, AttributeError):
+            if (evaluator := Int8Evaluator(model.network, positions, weight_limit)).error < least_error:
+                best, least_error = evaluator, evaluator.error
+        if least_error < _CLOSE_ENOUGH:
+            break
+    return best
 
 
 def any_evaluator(model: AnyModel, size: int, device: torch.device) -> Evaluator:

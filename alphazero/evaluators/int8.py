@@ -55,7 +55,7 @@ class _RangeRecorder(fx.Interpreter):
 
 
 class Int8Evaluator(Fp32Evaluator):
-    """Scales come from `positions`. `is_accurate` says whether it then matched fp32 on them.
+    """Scales come from `positions`. `error` is its `disagreement` with fp32 on them.
 
     Raises NotLowerableError for a block that it cannot express.
     """
@@ -78,7 +78,7 @@ class Int8Evaluator(Fp32Evaluator):
         self._scales[KOMI] = Scale.covering(-reach - 1e-6, reach)
         self._komi_bytes = network.komi_weights / (KOMI_SCALE * self._scales[KOMI].step)
         self._steps = [self._compile(operation, operations[at + 1 :]) for at, operation in enumerate(operations)]
-        self.is_accurate = agree(self(*positions), expected)
+        self.error = disagreement(self(*positions), expected)
 
     def _compile(self, operation: Operation, later: list[Operation]) -> tuple[str, Step, list[str]]:
         """The step's output, its function, and the tensors that no later step reads."""
@@ -135,8 +135,10 @@ class Int8Evaluator(Fp32Evaluator):
         return prediction
 
 
-def agree(actual: Evaluation, expected: Evaluation) -> bool:
+def disagreement(actual: Evaluation, expected: Evaluation) -> float:
+    """The largest mean error, as a share of its tolerance."""
     policies = [torch.from_numpy(each.logits).softmax(1) for each in (actual, expected)]
     variation = float((policies[0] - policies[1]).abs().sum(1).mean()) / 2
     value, score = (float(np.abs(ours - theirs).mean()) for ours, theirs in zip(actual[1:], expected[1:], strict=True))
-    return variation < POLICY_TOLERANCE and value < VALUE_TOLERANCE and score < SCORE_TOLERANCE * actual.logits.shape[1]
+    errors = variation, value, score / actual.logits.shape[1]
+    return float(np.max(np.divide(errors, (POLICY_TOLERANCE, VALUE_TOLERANCE, SCORE_TOLERANCE))))

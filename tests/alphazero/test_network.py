@@ -107,10 +107,12 @@ def test_damaged_and_foreign_files_are_refused(tmp_path):
 
 
 @needs_int8
-def test_a_processor_held_to_avx2_plays_in_int8_and_learns_in_float32():
+def test_a_processor_held_to_avx2_plays_in_accurate_int8_and_learns_in_float32():
     script = """import torch
 from alphazero import devices, evaluators, model
+from training.gpu_check import check_block
 cpu = torch.device("cpu")
+assert all(passed for passed, _ in check_block("pyramid", cpu))  # its full-range weights overflow there
 print(evaluators.make_evaluator(model.load_model("go9"), 9, cpu).name, devices.training_precision(cpu))"""
     held = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
     assert subprocess.check_output([sys.executable, "-c", script], env=held, text=True) == "int8 torch.float32\n"
