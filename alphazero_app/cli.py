@@ -1,5 +1,7 @@
 """The `alphazero` command. Each subcommand's code loads only when it runs, so `--help` is instant."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -14,6 +16,7 @@ from alphazero_app.arguments import build_parser
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     started = time.monotonic()
+    atexit.register(gc.freeze)  # or the last collections spend over a second on torch's objects
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a player's name must not stop a command on an old console

@@ -7,7 +7,7 @@ compares the likeliest such distributions that have each hypothesis's mean.
 import math
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy  # which loads `optimize` only when it is used
 
 from selfplay.match_config import SprtConfig
 from selfplay.ratings import ELO_PER_LOGIT
@@ -41,5 +41,5 @@ class Sprt:
         """Relative to the counts' own distribution, which is tilted until it has the mean for `elo`."""
         gaps, counts = _PAIR_SCORES - 1 / (1 + math.exp(-elo / ELO_PER_LOGIT)), self._counts
         lowest, highest = -(1 - 1e-14) / gaps[[-1, 0]]
-        tilt = brentq(lambda tilt: counts @ (gaps / (1 + tilt * gaps)), lowest, highest)
+        tilt = scipy.optimize.brentq(lambda tilt: counts @ (gaps / (1 + tilt * gaps)), lowest, highest)
         return float(-counts @ np.log1p(tilt * gaps))
