@@ -26,7 +26,10 @@ def register_block(name: str) -> Callable[[TowerBuilder], TowerBuilder]:
 
 def build_tower(config: NetworkConfig) -> nn.Module:
     if config.block not in BLOCKS:
-        raise ValueError(f"network.block must be one of {', '.join(BLOCKS)}, not {config.block!r}")
+        raise ValueError(
+            f"network.block must be one of {', '.join(BLOCKS)}, not {config.block!r}; "
+            "for a block of your own, run the script that registers it"
+        )
     return BLOCKS[config.block](config)
 
 

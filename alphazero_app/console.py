@@ -66,11 +66,18 @@ def command_line(*words: object) -> str:
     return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(list(map(str, words)))
 
 
+def python_arguments() -> list[str]:
+    """What makes Python run this program. A user's script that wraps it may register blocks, so it is kept."""
+    script = Path(sys.argv[0])
+    is_users = script.suffix == ".py" and script.name != "__main__.py"
+    return [str(script.absolute())] if is_users else ["-m", "alphazero_app"]
+
+
 def our_command() -> list[str]:
-    """The shortest way to run this installation from the current folder."""
-    script = shutil.which("alphazero", path=Path(sys.executable).parent)
-    if script is None:
-        return [sys.executable, "-m", "alphazero_app"]
+    """The shortest way to run this program from the current folder."""
+    script, arguments = shutil.which("alphazero", path=Path(sys.executable).parent), python_arguments()
+    if script is None or arguments[0] != "-m":
+        return [sys.executable, *arguments]
     if shutil.which("alphazero") == script:
         return ["alphazero"]
     nearby = Path(script).parent.parent.is_relative_to(Path.cwd())

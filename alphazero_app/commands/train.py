@@ -83,7 +83,8 @@ def run(options: Namespace) -> int:
 
 
 def _say_what_next(out: Path, size: int) -> None:
-    print(f"See how it learned:  {command_line(*our_command(), 'report', out)}")
-    print(f"Use it as an engine: {command_line(*our_command(), 'gtp', '--model', out)}")
     board = [] if size == 9 else ["--size", size]
+    print(f"See how it learned:  {command_line(*our_command(), 'report', out)}")
+    print(f"Match it properly:   {command_line(*our_command(), 'match', out, 'gnugo', *board)}")
+    print(f"Use it as an engine: {command_line(*our_command(), 'gtp', '--model', out)}")
     print(f"Play it:             {command_line(*our_command(), 'play', '--model', out, *board)}")

@@ -112,6 +112,21 @@ def test_the_lines_from_setup_run(tiny_run):
     assert b"ready" in subprocess.run(katrain, shell=True, input=b"", capture_output=True, cwd="/").stderr
 
 
+def test_the_commands_that_a_users_script_prints_know_its_block():
+    Path("mine.py").write_text("""import torch, training, alphazero_app.cli
+training.register_block("mine")(lambda config: torch.nn.ReLU())
+alphazero_app.cli.main()""")
+
+    def printed(*arguments):
+        return subprocess.check_output([sys.executable, "mine.py", *arguments], text=True).splitlines()
+
+    engine = printed("train", "--minutes=0", "--size=5", "--set=network.block=mine", "--out=run")[-2].split(": ")[1]
+    assert subprocess.check_output(engine, shell=True, input=b"gogui-rules_board_size\n") == b"= 5\n\n"
+    assert sum(str(Path("mine.py").absolute()) in line for line in printed("setup", "--model=run")) == 4
+    with pytest.raises(ValueError, match="script that registers it"):
+        load_model("run")
+
+
 def test_a_report_overlays_runs_in_one_page(tiny_run):
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
