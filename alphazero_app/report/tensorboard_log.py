@@ -9,7 +9,7 @@ from training.history import History
 class TensorBoardLog:
     def __init__(self, folder: Path) -> None:
         if importlib.util.find_spec("tensorboard") is None:
-            raise ValueError("--tensorboard needs the `tensorboard` extra: pip install '.[tensorboard]'")
+            raise ValueError('--tensorboard needs an extra: in the checkout, run pip install ".[tensorboard]"')
         from torch.utils.tensorboard import SummaryWriter
 
         # Purging from step 0 hides what an earlier report wrote here.

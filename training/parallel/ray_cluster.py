@@ -23,7 +23,7 @@ try:
     import ray
     from ray._private import node, ray_constants
 except ImportError:
-    raise ValueError('cluster.workers and cluster.learners need Ray: pip install "alphazero-go[ray]"') from None
+    raise ValueError('workers and learners need Ray: in the checkout, run pip install ".[ray]"') from None
 
 _OBJECT_STORE_BYTES = 1_000_000_000  # Ray's own default is 30% of memory
 _KNOCK_SECONDS = 10
