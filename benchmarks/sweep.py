@@ -1,5 +1,6 @@
 """Commands and Python calls, each on a usual input and on one ten times its size. Name some to time only those."""
 
+import functools
 import json
 import shutil
 import subprocess
@@ -13,12 +14,16 @@ from pathlib import Path
 import gymnasium
 from common import COMMAND, train
 
+import training
+from alphazero.blocks import BLOCKS
 from alphazero_app.table import Table
 from board import Game, RandomPlayer
+from board.position import MAX_SIZE, MIN_SIZE
 from board.sgf import Record
 from selfplay import Bot
 from training.run_folder import RunFolder
 
+SIZES = range(MIN_SIZE, MAX_SIZE + 1)
 Timed = Iterator[tuple[str, Callable[[], object]]]
 
 
@@ -89,6 +94,25 @@ def models(scale: int) -> Timed:
     yield "export", command("export", "run")
 
 
+def blocks(scale: int) -> Timed:
+    for block in BLOCKS:
+        settings = {"network.block": block, "network.blocks": 3 * scale, "selfplay.parallel_games": 8}
+        settings["network.growth"] = 10 // scale  # a pyramid ends as wide at either depth
+        yield f"train, 3 {block} blocks", functools.partial(training.train, block, settings=settings, games=8)
+
+
+def boards(scale: int) -> Timed:
+    """19x19 has ten times the points of 6x6."""
+    size, bot = 6 if scale == 1 else 19, Bot("go19", visits=200)
+    for each in SIZES:
+        bot.warm_up(each)
+    yield "Bot.move, 6x6", lambda: bot.move(Game(size))
+    yield "Bot.analyse on every size, 200 visits", lambda: [bot.analyse(Game(each), 200 * scale) for each in SIZES]
+    envs = gymnasium.make_vec("board:Go-v0", num_envs=256, size=size, planes="tactical")
+    masks = envs.reset(seed=0)[1]["action_mask"]
+    yield "30 tactical steps, 6x6", lambda: [envs.step(masks.argmax(1) + step) for step in range(30)]
+
+
 def seconds(group: Callable[[int], Timed], scale: int) -> dict[str, float]:
     found = {}
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
@@ -101,7 +125,7 @@ def seconds(group: Callable[[int], Timed], scale: int) -> dict[str, float]:
 
 if __name__ == "__main__":
     seconds(python, 1)  # loads the kernels
-    for group in (python, protocols, runs, models):
+    for group in (python, protocols, runs, models, blocks, boards):
         if group.__name__ in (sys.argv[1:] or [group.__name__]):
             usual, large = seconds(group, 1), seconds(group, 10)
             for name, time_taken in usual.items():
