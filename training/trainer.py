@@ -160,7 +160,9 @@ class Trainer:
             self._window, self._unseen_losses = Window(self.config.on_board(size)), {}
         orders = Orders(self.model, size, self._resign_below if self.config.selfplay.resign else NEVER)
         games = self._games.play(orders, self._halted)
-        self._speed = (self._games.evaluations - evaluations) / max(1e-3, time.monotonic() - started)
+        # Games that are played in the background may have needed no wait, and then only the mean says anything.
+        now, total = time.monotonic() + 1e-3, self._games.evaluations
+        self._speed = max((total - evaluations) / (now - started), total / (now - self._began))
         if positions := self._take(games):
             self._validate(positions)
 

@@ -118,11 +118,12 @@ def test_automatic_choices_are_kept_on_resume():
     assert train("run", minutes=0, threads=4).config.selfplay == first
 
 
-def test_disk_use_is_bounded():
+@pytest.mark.parametrize("overlap", [False, True])
+def test_disk_use_is_bounded_and_the_run_is_rated(overlap):
     limits = {"storage.games_megabytes": 0.03, "storage.checkpoint_seconds": 0, "rating.share": 0.5, "rating.games": 2}
     train(
         "run",
-        settings=TINY | limits | {"selfplay.moves_per_turn": 6, "learner.reuse": 1},
+        settings=TINY | limits | {"selfplay.moves_per_turn": 6, "learner.reuse": 1, "selfplay.overlap": overlap},
         games=200,
         threads=1,
         started=time.monotonic() - 100,
