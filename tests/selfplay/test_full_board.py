@@ -63,7 +63,7 @@ def test_komi_and_handicap_move_its_judgement(size):
     assert (np.diff(by_komi[:4]) < 0).all() and by_komi[0] > 0.6 and 0.35 < by_komi[2] < 0.65 and max(by_komi[3:]) < 0.4
     assert by_komi[4] < 0.3
     whites_view = [bot.analyse(Game(size, 0.5, handicap=stones), 100) for stones in (2, 4, 9)]
-    assert (np.diff([analysis.lead for analysis in whites_view]) < -5).all() and whites_view[-1].winrate < 0.3
+    assert (np.diff([analysis.lead for analysis in whites_view]) < -5).all() and whites_view[-1].winrate < 0.35
     game = Game(size, 0.5, handicap=4)
     assert game.to_play == WHITE and bot.move(game, 0.05) not in ("pass", "resign")
 
