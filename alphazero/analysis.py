@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alphazero.search.tree import EXPANDED, NO_NODE, ROOT, Forest
+from alphazero.search import Search
+from alphazero.search.tree import EXPANDED, NO_NODE, ROOT
 from board.coordinates import Move, to_action, to_vertex
 from board.jit import kernel
 
@@ -67,10 +68,12 @@ def _follow(nodes: np.ndarray, edges: np.ndarray, index: int, line: np.ndarray) 
     return len(line)
 
 
-def read_analysis(forest: Forest, best: int, size: int, to_play: int, lead: float | None, most: int) -> Analysis:
-    """The first tree of `forest`, with up to `most` candidates. `lead` replaces every score, if it is given."""
-    nodes, all_edges = forest.nodes[0], forest.edges[0]
-    edges, line = all_edges[: nodes[ROOT]["edge_count"]], np.empty(_LONGEST_LINE, np.int64)
+def read_analysis(search: Search, best: int, to_play: int, lead: float | None, most: int) -> Analysis:
+    """The first tree of `search`, with up to `most` candidates. `lead` replaces every score, if it is given."""
+    nodes, all_edges, size = search.forest.nodes[0], search.forest.edges[0], search.size
+    edges, line = all_edges[: nodes[ROOT]["edge_count"]].copy(), np.empty(_LONGEST_LINE, np.int64)
+    edges["prior"] **= search.config.prior_temperature  # the network's own again
+    edges["prior"] /= edges["prior"].sum()
 
     def figures(index: int, sign: int) -> tuple[float, float, float]:
         visits, node = int(nodes[index]["visits"]), nodes[index]

@@ -60,6 +60,11 @@ class Model:
         """Whether its value was trained. If not, it plays its policy's first choice, whatever the visits."""
         return bool(self.settings.get("loss", {}).get("value", 1))
 
+    @property
+    def sharp_policy(self) -> bool:
+        """Whether it, or its teacher, learned from a Gumbel search, whose targets are nearly all on one move."""
+        return bool(self.settings.get("sharp_policy", self.settings.get("search", {}).get("root") == "gumbel"))
+
     def work(self, size: int) -> int:
         return self.network.multiply_adds(size)
 

@@ -32,7 +32,7 @@ class RolloutModel:
 
     moves = MoveRule()
     predicts_score = False  # nor ownership: rollouts give the lead
-    searches = True
+    searches, sharp_policy = True, False
 
     @property
     def planes(self) -> str:
@@ -50,7 +50,7 @@ class RolloutModel:
         return zlib.crc32(repr([self.config, *(part.checksum() for part in self.parts.values())]).encode())
 
     def new_search(self, config: SearchConfig, size: int, games: int) -> Search:
-        own = {"c_puct": self.config.c_puct, "score_weight": self.config.score_weight}
+        own = self.config.model_dump(include={"c_puct", "prior_temperature", "score_weight"})
         return Search(config.model_copy(update=own), self.planes, self.moves, size, games, self.config, self._odds)
 
     @functools.cached_property
@@ -69,7 +69,7 @@ class RolloutModel:
             else:
                 logits = np.zeros((len(komi), planes.shape[1] ** 2 + 1), np.float32)
             value = evaluators["value"](planes, komi).value if "value" in evaluators else zeros
-            return Evaluation(logits / np.float32(self.config.prior_temperature), value, zeros)
+            return Evaluation(logits, value, zeros)
 
         return evaluate
 

@@ -23,8 +23,8 @@ class Thinker:
     """Its memory is bounded, however long it thinks."""
 
     def __init__(self, model: AnyModel, evaluate: Evaluator, size: int, threads: int, rng: np.random.Generator) -> None:
-        self._model, self._evaluate, self._rng, self._size = model, evaluate, rng, size
-        config, work = search_for_play(MAX_SIMULATIONS), model.work(size)
+        self._model, self._evaluate, self._rng = model, evaluate, rng
+        config, work = search_for_play(MAX_SIMULATIONS, model.sharp_policy), model.work(size)
         leaves = int(np.clip(_WORK_PER_BATCH / work, 1, config.leaves))
         config = config.model_copy(update={"reuse_tree": True, "leaves": leaves})
         self.threads = int(np.clip(work * leaves / _WORK_PER_THREAD, 1, threads))
@@ -55,7 +55,7 @@ class Thinker:
             lead = predicted_ownership(self._model, [game]).sum() - game.komi
             self._playout_lead = float(lead * sign_for(game.to_play))
         best = int(result.action[0])
-        return read_analysis(self._search.forest, best, self._size, game.to_play, self._playout_lead, candidates)
+        return read_analysis(self._search, best, game.to_play, self._playout_lead, candidates)
 
     def forget(self) -> None:
         self._root = None

@@ -216,6 +216,6 @@ class Bot:
                 self._loaded[size] = model, any_evaluator(model, size, self._device)
         if self._mind is None or self._mind.size != size:
             model, evaluate = self._loaded[size]
-            helper = ModelPlayer(model, evaluate, search_for_play(_SIDE_VISITS), self._rng)
+            helper = ModelPlayer(model, evaluate, search_for_play(_SIDE_VISITS, model.sharp_policy), self._rng)
             self._mind = _Mind(size, model, Thinker(model, evaluate, size, self._threads, self._rng), helper)
         return self._mind

@@ -111,6 +111,7 @@ def _own_entrant(
 
         entrant = Entrant(name, seat, 1, clock)
     else:
-        search = search_for_play(level.visits or (_TOP_LEVEL_VISITS if config.level else DEFAULT_VISITS))
+        budget = level.visits or (_TOP_LEVEL_VISITS if config.level else DEFAULT_VISITS)
+        search = search_for_play(budget, model.sharp_policy)
         entrant = model_entrant(name, model, search, size, device, level.temperature)
     return entrant._replace(checksum=model.checksum())

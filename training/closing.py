@@ -23,7 +23,8 @@ _EARLY_SECONDS, _ALL_SECONDS = 15, 50
 
 def _play(run: Path, config: RunConfig, bench: Workbench, rival: Entrant, visits: int, games: int, until: float) -> str:
     """Games that do not end in time, or that the rival forfeits, are left out."""
-    ours = model_entrant("", load_model(run), search_for_play(visits), config.size, bench.device)
+    model = load_model(run)
+    ours = model_entrant("", model, search_for_play(visits, model.sharp_policy), config.size, bench.device)
     match, played = (
         MatchConfig(games=games, size=config.size, komi=config.game.komi, seed=config.seed),
         list[MatchGame](),
@@ -45,7 +46,8 @@ def closing_matches(folder: RunFolder, config: RunConfig, bench: Workbench) -> I
     """A line for each opponent."""
     started = time.monotonic()
     if (path := folder.early_model if folder.early_model.exists() else folder.snapshot(ANCHOR)).exists():
-        early, search = load_model(path), search_for_play(_EARLY_VISITS)
+        early = load_model(path)
+        search = search_for_play(_EARLY_VISITS, early.sharp_policy)
         rival = model_entrant(f"itself after {early.games:,} games", early, search, config.size, bench.device)
         yield _play(folder.path, config, bench, rival, _EARLY_VISITS, _EARLY_GAMES, started + _EARLY_SECONDS)
     # A short run should not end with a match that is longer than itself.

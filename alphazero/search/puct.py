@@ -33,7 +33,8 @@ def puct_edge(tree: Tree, rules: Rules, index: int) -> int:
         if edge.child != NO_NODE:
             child = tree.nodes[edge.child]
             visits = child.visits + child.virtual
-            score = (-child.utility_sum - child.virtual) / visits + bonus * prior / (1 + visits)
+            mean = -child.utility_sum / child.visits if child.visits else -1.0
+            score = mean - rules.virtual_loss * (1 + mean) * child.virtual / visits + bonus * prior / (1 + visits)
         if score > best_score:
             best, best_score = offset, score
     return node.first_edge + best

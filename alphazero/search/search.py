@@ -107,6 +107,8 @@ class Search:
             c_puct=config.c_puct,
             first_play=0.0 if isinstance(config.first_play, str) else config.first_play,
             first_play_is_zero=config.first_play == "zero",
+            prior_temperature=config.prior_temperature,
+            virtual_loss=config.virtual_loss,
             score_weight=config.score_weight,
             c_visit=config.c_visit,
             c_scale=config.c_scale,

@@ -199,6 +199,7 @@ def gather_leaves(
 @kernel
 def expand_leaves(forest: Forest, rules: Rules, leaves: Leaves, answers: Evaluation) -> None:
     """Set each leaf's priors, a softmax over its own moves, and back its value up."""
+    sharpness = np.float32(1 / rules.prior_temperature)
     for slot in range(len(answers.value)):
         tree, index = tree_of(forest, leaves.origin[slot, 0]), leaves.origin[slot, 1]
         node, logits, order = tree.nodes[index], answers.logits[slot], leaves.symmetries[leaves.origin[slot, 2]]
@@ -208,7 +209,7 @@ def expand_leaves(forest: Forest, rules: Rules, leaves: Leaves, answers: Evaluat
             edges[edge].prior = logits[order[edges[edge].action]]
             top = max(top, edges[edge].prior)
         for edge in range(len(edges)):
-            edges[edge].prior = math.exp(edges[edge].prior - top)
+            edges[edge].prior = math.exp((edges[edge].prior - top) * sharpness)
             total += edges[edge].prior
         for edge in range(len(edges)):
             edges[edge].prior = max(edges[edge].prior * (1 / total), SMALLEST_PRIOR)

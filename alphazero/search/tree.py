@@ -25,7 +25,7 @@ NODE = record_type(
     ("first_edge", "i4"),
     ("edge_count", "i4"),
     ("visits", "i4"),  # with the node's own evaluation
-    ("virtual", "i4"),  # visits under way, each counted as a loss for whoever moved here
+    ("virtual", "i4"),  # visits under way, which count against whoever moved here
     ("state", "i4"),
     ("moved_to", "i4"),  # scratch for `pack`
 )
@@ -73,6 +73,8 @@ class Rules(NamedTuple):
     c_puct: float
     first_play: float  # a reduction from the parent's value
     first_play_is_zero: bool
+    prior_temperature: float
+    virtual_loss: float
     score_weight: float
     c_visit: float
     c_scale: float

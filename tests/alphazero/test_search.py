@@ -107,6 +107,26 @@ def test_a_game_is_searched_alike_in_any_batch(root):
     assert (results[0].visits[0] == results[1].visits[0]).all()
 
 
+def test_a_prior_temperature_takes_the_root_of_the_odds():
+    def leaning(planes, komi):
+        answer = knows_nothing(planes, komi)
+        answer.logits[:, -1] = np.log(81)
+        return answer
+
+    policy = search([Game(5)], leaning, root="puct", simulations=0, prior_temperature=2)[1].policy[0]
+    assert policy[-1] / policy[0] == pytest.approx(9)
+
+
+def test_a_lighter_virtual_loss_keeps_a_batch_nearer_to_the_best_move():
+    def likes_the_centre(planes, komi):
+        centre = planes[:, 2, 2, 0].astype(np.float32) - planes[:, 2, 2, 1]
+        return knows_nothing(planes, komi)._replace(value=0.15 * centre)
+
+    settings = {"root": "puct", "simulations": 400, "leaves": 12, "first_play": 0.0}
+    light, full = (search([Game(5)], likes_the_centre, virtual_loss=each, **settings)[1] for each in (0.2, 1))
+    assert light.action[0] == 12 and light.visits[0, 12] > full.visits[0, 12]
+
+
 def test_wide_batches_go_out_full_and_leave_no_virtual_loss():
     sizes = []
 

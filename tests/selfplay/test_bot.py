@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 
+from alphazero.evaluators import make_evaluator
+from alphazero.model import load_model
 from board import BLACK, WHITE, Game
 from board.sgf import Record
 from selfplay import Bot
 from selfplay.levels import draw_moves
 from selfplay.review import annotate, review_game
-from tests.helpers import FINISHED, diagram, random_game, untrained
+from tests.helpers import CPU, FINISHED, diagram, random_game, untrained
 
 
 def bot(**settings):
@@ -43,7 +45,7 @@ def test_where_dead_stones_are_removed_it_passes_politely(rules, colour, komi):
 def test_a_polite_bot_still_closes_an_open_border():
     game = diagram(FINISHED, komi=6.5)
     game.setup(empty=["E2", "E1"])
-    assert bot(rules="japanese").move(game) in ("E2", "E1", "D2")
+    assert bot(rules="japanese").move(game) in ("E2", "E1", "D2", "D1")  # in the gap, or behind it
 
 
 def test_it_does_not_pass_early_because_its_opponent_did():
@@ -87,6 +89,16 @@ def test_it_plays_any_size_and_komi_and_never_a_suicide(size):
     for komi in (-1000, 0, 1000):
         game = random_game(size, size * size, komi=komi)
         assert game.fault(player.move(game)) == 0
+
+
+@pytest.mark.parametrize(("name", "sharp"), [("tiny9", True), ("go19", False)])
+def test_the_priors_shown_are_the_networks_own_whatever_the_search_made_of_them(name, sharp):
+    model, game = load_model(name), Game(9)
+    assert model.sharp_policy == sharp
+    logits = make_evaluator(model, 9, CPU)(game.planes(model.planes)[None], np.array([-game.komi], np.float32)).logits
+    shown = bot(model=name, visits=20).analyse(game).policy
+    expected = np.exp(logits[0, :-1]) / np.exp(logits[0, :-1]).sum()
+    assert np.sort(shown[:-1]) == pytest.approx(np.sort(expected), abs=1e-3)  # the empty board, turned some way
 
 
 def test_weak_levels_draw_only_plausible_moves():

@@ -72,6 +72,11 @@ def test_every_method_works_on_every_block_and_leaves_its_input(job_for, block, 
     assert not list(Path().glob("*.unfinished"))
 
 
+def test_a_compressed_model_is_searched_as_its_source_was(tiny_run):
+    job = Job(tiny_run, None, tiny_run, bench=Workbench("cpu", 1))
+    assert all(each.after.model.sharp_policy for each in (quantize(job), distill(job, settings=BRIEF)))
+
+
 @pytest.mark.parametrize(("precision", "shrinks", "error"), [("int8", 3.5, 1 / 250), ("fp16", 1.9, 1e-3)])
 def test_a_quantized_file_is_small_close_and_stable(job_for, precision, shrinks, error):
     before, after, _ = quantize(job_for(blocks=6, filters=96), precision)

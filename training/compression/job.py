@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -103,6 +103,7 @@ class Job:
                 raise
             if start.state.done < 1:
                 raise KeyboardInterrupt
+            model = replace(model, settings={**model.settings, "sharp_policy": self.model.sharp_policy})
             model.save(out)
             path.unlink()
         with contextlib.suppress(OSError):  # whatever else is in it stays

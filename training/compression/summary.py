@@ -78,9 +78,10 @@ def duel(job: Job, result: Compressed, games: int, visits: int, speedup: float =
     """The new model, with `speedup` times the visits, against the old."""
     config, played = checked(MatchConfig, {"games": games, "size": job.board, "seed": seed}), list[int]()
     budgets = visits, min(MAX_SIMULATIONS, max(1, int(visits * speedup)))
+    searches = (search_for_play(budget, job.model.sharp_policy) for budget in budgets)
     old, new = (
-        model_entrant("", side.model, search_for_play(budget), job.board, job.bench.device, 0.0, False, side.evaluator)
-        for side, budget in zip(result[:2], budgets, strict=True)
+        model_entrant("", side.model, search, job.board, job.bench.device, 0.0, False, side.evaluator)
+        for side, search in zip(result[:2], searches, strict=True)
     )
 
     def count(game: MatchGame) -> None:
