@@ -34,7 +34,6 @@ class SelfPlayConfig(Settings):
     # Its weights are the learner's, averaged over about this share of the steps so far.
     average_share: float = Field(default=0.0, ge=0, le=1)
     sampled_moves: int = Field(default=0, ge=0)  # opening moves drawn from the search's policy; paper: 30
-    stray_share: float = Field(default=0.0, ge=0, le=1)  # of the opening's moves, which are played at random
     # A game ends, with the network's count, once the mean of 1 - |ownership| is under this.
     settled_doubt: float = Field(default=0.0, ge=0, le=0.5)
     resign: bool = False  # paper: true

@@ -16,7 +16,6 @@ from selfplay.records import COUNTED, POLICY_UNIT, RESIGNED, SETTLED, UNFINISHED
 
 SMALLEST_TARGET = POLICY_UNIT // 2000  # smaller policy weights are not stored
 _JUDGE_EVERY = 3  # moves
-_OPENING = 0.12  # in moves for each point of the board
 _WIDE_KOMI_SHARE, _WIDE_KOMI_FACTOR = 0.1, 4  # a few games go far from the usual komi
 
 
@@ -28,11 +27,6 @@ def _play_all(boards: Boards, actions: np.ndarray, ended: np.ndarray) -> None:
             position = boards.positions[game]
             play(position, boards.logs[game], actions[game], position.to_play)
             ended[game] = is_over(position)
-
-
-def _draw(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """An index from each row, in proportion to its weights."""
-    return np.asarray((weights / rng.standard_exponential(weights.shape)).argmax(1))
 
 
 class Worker:
@@ -93,12 +87,10 @@ class Worker:
         self._policies[slot, np.repeat(moves, game.policy_length), game.policy_actions] = game.policy_weights
 
     def _choose(self, result: SearchResult, rng: np.random.Generator) -> np.ndarray:
-        actions, moves = result.action.copy(), self.boards.positions["moves"]
-        if (early := moves < self.config.sampled_moves).any():
-            actions[early] = _draw(result.policy[early], rng)
-        if share := self.config.stray_share:
-            stray = (moves < _OPENING * self.size**2) & (rng.random(len(moves)) < share)
-            actions[stray] = _draw(result.policy[stray] > 0, rng)
+        actions = result.action.copy()
+        if (early := self.boards.positions["moves"] < self.config.sampled_moves).any():
+            policy = result.policy[early]
+            actions[early] = (policy / rng.standard_exponential(policy.shape)).argmax(1)  # a draw from each row
         return actions
 
     def _note_targets(self, result: SearchResult, actions: np.ndarray) -> np.ndarray:

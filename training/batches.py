@@ -68,22 +68,11 @@ def empty_batch(count: int, size: int, depth: int) -> Batch[np.ndarray]:
 
 
 @kernel
-def _strays(source: IndexedRecords, move: int) -> bool:
-    """Whether the search gave no weight to the move that was played."""
-    for entry in range(source.first_entry[move], source.first_entry[move + 1]):
-        if source.records.policy_actions[entry] == source.records.actions[move]:
-            return False
-    return True
-
-
-@kernel
-def _lambda_return(source: IndexedRecords, move: int, end: int, outcome: float, decay: float) -> float:
+def _lambda_return(values: np.ndarray, move: int, end: int, outcome: float, decay: float) -> float:
     """The search's values from `move` on, fading into the game's outcome, all for the mover."""
     total, weight, sign = 0.0, 1.0, 1.0
     for later in range(move, end):
-        if decay < 1 and _strays(source, later):  # what followed says nothing of the play before it
-            return total + weight * sign * source.records.outlook[later]
-        total += (1 - decay) * weight * sign * source.records.values[later]
+        total += (1 - decay) * weight * sign * values[later]
         weight, sign = weight * decay, -sign
     return total + weight * outcome
 
@@ -114,5 +103,5 @@ def fill_batch(source: IndexedRecords, shop: Workshop, picks: np.ndarray, out: B
         for action in range(len(mask) - 1):
             out.ownership[row, order[action]] = sign * records.ownership[game, action]
         end, outcome = source.first_move[game + 1], sign * records.outcome[game]
-        out.value[row] = _lambda_return(source, move, end, outcome, shop.value_lambda)
+        out.value[row] = _lambda_return(records.values, move, end, outcome, shop.value_lambda)
         out.komi[row], out.counted[row] = komi_for_mover(position), records.ending[game] != RESIGNED
