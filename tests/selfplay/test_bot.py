@@ -96,7 +96,7 @@ def test_the_priors_shown_are_the_networks_own_whatever_the_search_made_of_them(
     model, game = load_model(name), Game(9)
     assert model.sharp_policy == sharp
     logits = make_evaluator(model, 9, CPU)(game.planes(model.planes)[None], np.array([-game.komi], np.float32)).logits
-    shown = bot(model=name, visits=20).analyse(game).policy
+    shown = bot(model=name).analyse(game, 20).policy
     expected = np.exp(logits[0, :-1]) / np.exp(logits[0, :-1]).sum()
     assert np.sort(shown[:-1]) == pytest.approx(np.sort(expected), abs=1e-3)  # the empty board, turned some way
 
