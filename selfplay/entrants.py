@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -94,6 +95,8 @@ def _split_command(line: str) -> str | list[str]:
         raise ValueError(f"cannot read the command {line!r}: {error}") from None
     if not words:
         raise ValueError("gtp: must be followed by the command that starts the engine")
+    if shutil.which(program := words[0].strip('"')) is None:  # its forfeits would read as the other's wins
+        raise ValueError(f"the engine {program!r} is not a program here, or on the PATH")
     return line if os.name == "nt" else words  # Windows splits a command line itself
 
 

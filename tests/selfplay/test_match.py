@@ -61,7 +61,6 @@ def test_openings_vary_and_each_is_played_from_both_sides():
         (fake_engine("illegal"), "illegal move: A1", "< = A1"),
         (fake_engine("gibberish"), "answered genmove badly", "Z99"),
         (fake_engine("refuses"), "refused `genmove", "? no"),
-        ("gtp:./no-such-engine", "did not start", "no-such-engine"),
     ],
     ids=lambda value: value[-12:],
 )
@@ -72,6 +71,23 @@ def test_a_faulty_engine_forfeits_and_the_match_goes_on(player, reason, said):
     assert [record.get_root().get("RE") for record in records()] == ["B+F", "W+F"]
     assert said in Path("match/game-1v2-0002.log").read_text()
     assert "forfeited" in format_standings(table)
+
+
+@pytest.mark.parametrize("program", ["./no-such-engine", "no-such-engine", "./notes.txt", "."])
+def test_a_mistyped_engine_is_refused_before_anything_is_written(program):
+    Path("notes.txt").write_text("not a program")
+    with pytest.raises(ValueError, match="is not a program"):
+        tournament("random", f"gtp:{program} --mode gtp").run(1)
+    assert not Path("match").exists()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows runs a file by its suffix")
+def test_a_program_that_cannot_start_forfeits():
+    Path("engine").write_text("#!/no/such/interpreter\n")
+    Path("engine").chmod(0o755)
+    assert ["did not start" in each["reason"] for each in tournament("random", "gtp:./engine").run(1)["forfeits"]] == [
+        True
+    ] * 2
 
 
 def test_a_banner_and_a_resignation_are_not_forfeits():
