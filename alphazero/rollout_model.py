@@ -51,6 +51,8 @@ class RolloutModel:
 
     def new_search(self, config: SearchConfig, size: int, games: int) -> Search:
         own = self.config.model_dump(include={"c_puct", "prior_temperature", "score_weight"})
+        if not config.simulations:  # with no search, moves are drawn from the policy as it is
+            del own["prior_temperature"]
         return Search(config.model_copy(update=own), self.planes, self.moves, size, games, self.config, self._odds)
 
     @functools.cached_property

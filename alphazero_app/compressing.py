@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from typing import Any
 
-from alphazero.search.config import search_for_play
+from alphazero.search.config import check_visits
 from alphazero_app.progress import workbench
 from selfplay.match_config import MAX_GAMES
 from selfplay.standings import format_grid
@@ -24,7 +24,7 @@ _COUNTS = {
 
 
 def compress(options: Namespace, method: Callable[[Job], Compressed], extras: Extras = lambda *_: ({}, "")) -> int:
-    search_for_play(options.visits)
+    check_visits(options.visits)
     if not 0 <= options.match <= MAX_GAMES:
         raise ValueError(f"--match must be from 0 to {MAX_GAMES:,} games, not {options.match}")
     with workbench(options) as bench:

@@ -5,6 +5,7 @@ import argparse
 import torch
 
 from alphazero.devices import pick_device, pick_threads
+from alphazero.evaluators import make_evaluator
 from alphazero.model import load_model
 from alphazero.search.config import search_for_play
 from selfplay.entrants import make_entrant, model_entrant
@@ -25,13 +26,14 @@ def main() -> None:
     torch.set_num_threads(1)
     model, sprt = load_model(options.model), Sprt(SprtConfig(elo0=0, elo1=50))
     searches = (search_for_play(options.visits, each) for each in (True, False))
+    evaluate = make_evaluator(model, model.size, device := pick_device())
     sharp, plain = (
-        model_entrant("", model, search, model.size, pick_device(), cleans_up=bool(options.rival))
+        model_entrant("", model, search, model.size, device, cleans_up=bool(options.rival), evaluate=evaluate)
         for search in searches
     )
     match = MatchConfig(games=options.games, size=model.size, seed=options.seed)
     if options.rival:
-        rival = make_entrant(PlayerConfig(player=options.rival), model.size, pick_device())
+        rival = make_entrant(PlayerConfig(player=options.rival), model.size, device)
         for name, ours in {"for a sharp policy": sharp, "plain": plain}.items():
             print(f"{name}: {play_match(ours, rival, match, pick_threads())}", flush=True)
         return

@@ -41,10 +41,14 @@ class RolloutConfig(Settings):
     score_weight: float = Field(default=0.0, ge=0, le=1)
 
 
-def search_for_play(visits: int, sharp_policy: bool = False) -> SearchConfig:
-    """The search for a real game. The root's own evaluation is the first visit."""
+def check_visits(visits: int) -> None:
     if not 1 <= visits <= MAX_SIMULATIONS:
         raise ValueError(f"visits must be from 1 to {MAX_SIMULATIONS:,}, not {visits}")
+
+
+def search_for_play(visits: int, sharp_policy: bool) -> SearchConfig:
+    """The search for a real game. The root's own evaluation is the first visit."""
+    check_visits(visits)
     leaves = min(32, max(1, visits // 40))
     config = SearchConfig(root="puct", simulations=visits - 1, leaves=leaves, score_weight=0.3, reuse_tree=False)
     # With no search, moves are drawn from the policy as it is.

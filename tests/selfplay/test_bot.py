@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
 
-from alphazero.evaluators import make_evaluator
+from alphazero.evaluators import any_evaluator, make_evaluator
 from alphazero.model import load_model
+from alphazero.rollout_model import RolloutModel
+from alphazero.search.config import RolloutConfig, search_for_play
 from board import BLACK, WHITE, Game
 from board.sgf import Record
 from selfplay import Bot
 from selfplay.levels import draw_moves
+from selfplay.model_player import ModelPlayer
 from selfplay.review import annotate, review_game
 from tests.helpers import CPU, FINISHED, diagram, random_game, untrained
 
@@ -99,6 +102,12 @@ def test_the_priors_shown_are_the_networks_own_whatever_the_search_made_of_them(
     shown = bot(model=name).analyse(game, 20).policy
     expected = np.exp(logits[0, :-1]) / np.exp(logits[0, :-1]).sum()
     assert np.sort(shown[:-1]) == pytest.approx(np.sort(expected), abs=1e-3)  # the empty board, turned some way
+
+
+def test_a_weak_level_of_alphago_draws_from_the_same_policy_in_a_match_as_through_gtp():
+    model, game = RolloutModel(9, RolloutConfig(mix=1), {"priors": load_model("tiny9")}), Game(9)
+    in_a_match = ModelPlayer(model, any_evaluator(model, 9, CPU), search_for_play(1, False)).think([game]).policy[0]
+    assert np.sort(in_a_match) == pytest.approx(np.sort(bot(model=model).analyse(game, 1).policy), abs=1e-3)
 
 
 def test_weak_levels_draw_only_plausible_moves():

@@ -160,7 +160,7 @@ def test_value_games_are_labelled_with_their_winner(passer, winner, monkeypatch)
 
 
 def rollout_search(game, visits, evaluate, **settings):
-    config = search_for_play(visits).model_copy(update={"leaves": 1, "score_weight": 0.0})
+    config = search_for_play(visits, False).model_copy(update={"leaves": 1, "score_weight": 0.0})
     search = Search(config, "minimal", MoveRule(), game.size, 1, RolloutConfig(**settings))
     return search, search.run(Game.stack([game], 100), evaluate, np.random.default_rng(0))
 

@@ -42,7 +42,7 @@ def test_a_small_board_really_learns():
         "run", settings=TINY | {"network.blocks": 2, "network.filters": 16, "learner.batch": 128}, games=900, threads=1
     )
     new, old = (
-        model_entrant("", m, search_for_play(8), 5, CPU) for m in (load_model("run"), first_model(report.config))
+        model_entrant("", m, search_for_play(8, False), 5, CPU) for m in (load_model("run"), first_model(report.config))
     )
     assert play_match(new, old, MatchConfig(games=100, size=5), 1).score >= 0.75
 
