@@ -61,10 +61,18 @@ def test_openings_vary_and_each_is_played_from_both_sides():
         (fake_engine("illegal"), "illegal move: A1", "< = A1"),
         (fake_engine("gibberish"), "answered genmove badly", "Z99"),
         (fake_engine("refuses"), "refused `genmove", "? no"),
+        pytest.param(
+            "gtp:./unstartable",
+            "did not start",
+            "unstartable",
+            marks=pytest.mark.skipif(os.name == "nt", reason="Windows runs a file by its suffix"),
+        ),
     ],
     ids=lambda value: value[-12:],
 )
 def test_a_faulty_engine_forfeits_and_the_match_goes_on(player, reason, said):
+    Path("unstartable").write_text("#!/no/such/interpreter\n")
+    Path("unstartable").chmod(0o755)
     table = tournament("random", player, timeout=3 if "hangs" in player else 60).run(1)
     assert (table["wins"], table["players"][1]["forfeits"], table["finished"]) == (2, 2, True)
     assert all(reason in forfeit["reason"] for forfeit in table["forfeits"])
@@ -79,15 +87,6 @@ def test_a_mistyped_engine_is_refused_before_anything_is_written(program):
     with pytest.raises(ValueError, match="is not a program"):
         tournament("random", f"gtp:{program} --mode gtp").run(1)
     assert not Path("match").exists()
-
-
-@pytest.mark.skipif(os.name == "nt", reason="Windows runs a file by its suffix")
-def test_a_program_that_cannot_start_forfeits():
-    Path("engine").write_text("#!/no/such/interpreter\n")
-    Path("engine").chmod(0o755)
-    assert ["did not start" in each["reason"] for each in tournament("random", "gtp:./engine").run(1)["forfeits"]] == [
-        True
-    ] * 2
 
 
 def test_a_banner_and_a_resignation_are_not_forfeits():
